@@ -1,0 +1,1 @@
+"""Subcommands of `audimax` that belong to no web feature."""

@@ -1,0 +1,1 @@
+"""Speech recognition and translation. Knows nothing of Flask, SQLite, halls or people."""

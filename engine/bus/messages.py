@@ -1,0 +1,158 @@
+"""Everything that passes between the app and an engine worker.
+
+Offsets count 16 kHz samples from the start of a lecture's audio. A worker keeps nothing across a
+restart: it announces `Ready` again, and the app opens its streams anew.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from engine.caption import Caption
+from engine.glossary import Glossary
+
+Pace = Literal["live", "longer_steps", "stable_only", "smaller_model"]
+
+
+class Message(Struct, frozen=True, tag=True):
+    pass
+
+
+class StreamOptions(Struct, frozen=True):
+    lang: str
+    targets: tuple[str, ...] = ()
+    """The languages that somebody reads now."""
+    glossary: Glossary = ()
+    priority: bool = False
+    """Under overload, this stream is served first."""
+
+
+class Open(Message, frozen=True):
+    """Start a stream, or resume it. Replaces an open stream of the same name."""
+
+    stream: str
+    options: StreamOptions
+    offset: int = 0
+    first_line: int = 0
+    context: str = ""
+    """The text just before `offset`, when resuming."""
+
+
+class Configure(Message, frozen=True):
+    """Change a running stream's options. A new language applies from the audio sent after this."""
+
+    stream: str
+    options: StreamOptions
+
+
+class Audio(Message, frozen=True):
+    """Mono s16le. Samples heard already are ignored; a gap before `offset` is marked as lost."""
+
+    stream: str
+    offset: int
+    pcm: bytes
+
+
+class Flush(Message, frozen=True):
+    """Close the open line now, as at a pause. The stream stays open."""
+
+    stream: str
+
+
+class Close(Message, frozen=True):
+    """Caption what is left, then answer `Closed`."""
+
+    stream: str
+
+
+class Translate(Message, frozen=True):
+    """A background job, done on spare capacity and answered by `Translated` or `Failed`."""
+
+    job: str
+    source: str
+    target: str
+    texts: tuple[str, ...]
+    glossary: Glossary = ()
+
+
+class Cancel(Message, frozen=True):
+    """Drop the stream or job of this name, with no further answer."""
+
+    name: str
+
+
+class RouteInfo(Struct, frozen=True):
+    """How one language pair is translated."""
+
+    source: str
+    target: str
+    models: tuple[str, ...]
+    note: str = ""
+    """Why a preferred model is not used."""
+
+
+class Ready(Message, frozen=True):
+    """The models are warm. Sent again, with `first` false, when the routes change."""
+
+    speech_model: str
+    device: str
+    spoken_languages: tuple[str, ...]
+    routes: tuple[RouteInfo, ...]
+    capacity: int
+    first: bool = True
+
+
+class Captioned(Message, frozen=True):
+    stream: str
+    caption: Caption
+
+
+class Progress(Message, frozen=True):
+    """About twice a second while a stream gets audio."""
+
+    stream: str
+    heard: int
+    """Audio before this offset has been listened to."""
+    settled: int
+    """Audio before this offset is silence or lies in final lines: the sender may forget it."""
+    pace: Pace = "live"
+    """Anything but `live` means that the worker is catching up."""
+
+
+class Closed(Message, frozen=True):
+    stream: str
+
+
+class Translated(Message, frozen=True):
+    job: str
+    texts: tuple[str, ...]
+
+
+class Failed(Message, frozen=True):
+    """A stream was refused or has ended, or a job failed."""
+
+    name: str
+    reason: str
+
+
+class TranslationFailed(Message, frozen=True):
+    """One language of a stream is not being translated. The transcript goes on."""
+
+    stream: str
+    lang: str
+    reason: str
+
+
+class Unavailable(Message, frozen=True):
+    """There is no worker. Unless `fatal`, one is being started and will announce `Ready`."""
+
+    reason: str
+    fatal: bool = False
+
+
+class Alive(Message, frozen=True):
+    """The worker's loop is turning. The bus consumes these."""
+
+
+Command = Open | Configure | Audio | Flush | Close | Translate | Cancel
+Event = Ready | Captioned | Progress | Closed | Translated | Failed | TranslationFailed | Unavailable | Alive

@@ -1,0 +1,28 @@
+"""Language codes as people type them."""
+
+import re
+
+from babel import Locale
+
+from engine.errors import AudimaxError
+
+# Languages written without spaces between words.
+UNSPACED = frozenset({"zh", "ja", "th", "lo", "my", "yue", "km", "bo"})
+
+_ENGLISH_NAMES = Locale("en").languages
+_CODES_BY_NAME = {name.lower(): code for code, name in _ENGLISH_NAMES.items() if "_" not in code}
+
+
+def language_code(typed: str) -> str:
+    """`zh-CN`, `DE`, `de_AT` and `German` become zh, de, de and de."""
+    spelling = typed.strip().lower()
+    code = re.split(r"[-_]", spelling)[0]
+    if code in _ENGLISH_NAMES:
+        return code
+    if spelling in _CODES_BY_NAME:
+        return _CODES_BY_NAME[spelling]
+    raise AudimaxError(f"Unknown language {typed!r}: use a code such as en, de or zh.")
+
+
+def english_name(code: str) -> str:
+    return str(_ENGLISH_NAMES.get(code, code))

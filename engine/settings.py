@@ -1,0 +1,21 @@
+"""What the engine can be told, each also as an AUDIMAX_* environment variable."""
+
+from pathlib import Path
+from typing import Literal
+
+from platformdirs import user_cache_path
+from pydantic import Field, PositiveInt
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class EngineSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="AUDIMAX_", env_ignore_empty=True)
+
+    models_dir: Path = Field(default_factory=lambda: user_cache_path("audimax") / "models")
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    speech_model: str | None = None
+    """A hub name or a folder; by default the best model that the device keeps up with."""
+    translation_model: str | None = None
+    """A hub name or a folder, used for every pair that it has; by default the catalogue's ranking."""
+    max_halls: PositiveInt | None = None
+    """Streams that one worker accepts; by default what it measures that it can carry."""
