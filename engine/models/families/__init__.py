@@ -1,0 +1,1 @@
+"""One module a model family: where its checkpoint keeps what CTranslate2 needs."""
