@@ -1,0 +1,69 @@
+"""The `audimax` command. Each module in app/commands holds one click command of the module's name.
+
+Those modules import heavy things inside their command, so that start-up is quick and `serve` can
+patch the standard library for gevent before anything else has used it.
+"""
+
+import importlib
+import pkgutil
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from app import commands
+from engine.errors import AudimaxError
+
+data_option = click.option(
+    "--data",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="The folder of stored data.",
+)
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = getattr(importlib.import_module(f"{commands.__name__}.{cmd_name}"), cmd_name)
+        return command
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="audimax")
+def audimax() -> None:
+    """Live transcription and translation of university lectures."""
+
+
+def main() -> None:
+    try:
+        sys.exit(audimax.main(prog_name="audimax", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except click.Abort:
+        sys.exit(130)
+    except (AudimaxError, OSError) as error:
+        _fail(str(error))
+    except ValueError as error:
+        from pydantic import ValidationError
+
+        if not isinstance(error, ValidationError):
+            raise
+        problem = error.errors()[0]
+        cause = problem["msg"].removeprefix("Value error, ")
+        if problem["loc"]:
+            cause = f"AUDIMAX_{str(problem['loc'][0]).upper()}: {cause} (got {str(problem['input'])!r})."
+        _fail(cause)
+
+
+def _fail(cause: str, status: int = 1) -> NoReturn:
+    click.echo(f"Error: {' '.join(cause.split())}", err=True)
+    sys.exit(status)

@@ -1,0 +1,48 @@
+"""What every feature shares, for code that runs in a request, a socket event or `register`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ParamSpec, TypeVar
+
+import gevent
+from flask import current_app
+from flask_socketio import SocketIO
+from sqlite_utils import Database
+
+from app.settings import Settings
+from engine.bus import Bus
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    db: Database
+    bus: Bus
+    socketio: SocketIO
+    clock: Callable[[], float]
+
+
+def services() -> Services:
+    shared: Services = current_app.extensions["audimax"]
+    return shared
+
+
+def settings() -> Settings:
+    return services().settings
+
+
+def db() -> Database:
+    return services().db
+
+
+def now() -> float:
+    return services().clock()
+
+
+def off_loop(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Run slow work on a real thread, so that captions keep flowing. It must not use `db()`."""
+    result: T = gevent.get_hub().threadpool.apply(function, args, kwargs)
+    return result

@@ -1,0 +1,1 @@
+"""A lecture while it runs: its audio, its captions, its readers and its lecturer."""

@@ -1,0 +1,65 @@
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("live")
+
+
+@migrations()
+def create_lectures(db: Database) -> None:
+    db.executescript("""
+        CREATE TABLE lectures (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            course_id INTEGER NOT NULL REFERENCES courses ON DELETE CASCADE,
+            hall_id INTEGER REFERENCES halls ON DELETE SET NULL,
+            booking_id INTEGER REFERENCES bookings ON DELETE SET NULL,
+            -- Who speaks, and so whose consent covers it.
+            user_id INTEGER REFERENCES users ON DELETE SET NULL,
+            lang TEXT NOT NULL,
+            state TEXT NOT NULL CHECK (state IN ('live', 'paused', 'ended')),
+            keep_text INTEGER NOT NULL,
+            keep_audio INTEGER NOT NULL,
+            started_at REAL NOT NULL,
+            ended_at REAL,
+            -- 'hall' for the hall's own computer, else the name that a browser gave itself.
+            sender TEXT NOT NULL,
+            -- Counts the pauses and changes of sender.
+            take INTEGER NOT NULL DEFAULT 0,
+            -- When the hall's microphone is switched off.
+            stops_at REAL
+        );
+        CREATE INDEX lectures_by_course ON lectures (course_id, started_at);
+        CREATE INDEX lectures_by_booking ON lectures (booking_id);
+        CREATE INDEX lectures_by_hall ON lectures (hall_id);
+        CREATE INDEX lectures_running ON lectures (state) WHERE state != 'ended';
+        -- One row a purpose. It covers one lecture, one booking, or else the course until valid_until.
+        CREATE TABLE consents (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+            course_id INTEGER NOT NULL REFERENCES courses ON DELETE CASCADE,
+            purpose TEXT NOT NULL CHECK (purpose IN ('captions', 'text', 'audio')),
+            lecture_id INTEGER REFERENCES lectures ON DELETE CASCADE,
+            booking_id INTEGER REFERENCES bookings ON DELETE CASCADE,
+            valid_until REAL,
+            given_at REAL NOT NULL,
+            -- Later choices for the same scope took its place. What it covered until then stays.
+            replaced_at REAL,
+            withdrawn_at REAL
+        );
+        CREATE INDEX consents_by_course ON consents (course_id, user_id);
+        CREATE INDEX consents_by_booking ON consents (booking_id);
+        CREATE INDEX consents_by_lecture ON consents (lecture_id);
+        -- The final lines of lectures whose text is kept.
+        CREATE TABLE kept_lines (
+            lecture_id INTEGER NOT NULL REFERENCES lectures ON DELETE CASCADE,
+            id INTEGER NOT NULL,
+            lang TEXT NOT NULL,
+            -- On a translation, the language that was spoken.
+            source TEXT,
+            text TEXT NOT NULL,
+            start REAL NOT NULL,
+            end REAL NOT NULL,
+            mark TEXT,
+            -- JSON: [text, start, end, probability] for each word of a source line.
+            words TEXT NOT NULL,
+            UNIQUE (lecture_id, id, lang)
+        );
+    """)

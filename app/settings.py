@@ -1,0 +1,45 @@
+"""What the server can be told, each also as an AUDIMAX_* environment variable."""
+
+from pathlib import Path
+from typing import Any, Self
+from zoneinfo import ZoneInfo
+
+from platformdirs import user_data_path
+from pydantic import Field, FilePath, HttpUrl, IPvAnyNetwork, field_validator, model_validator
+from tzlocal import get_localzone
+
+from engine.settings import EngineSettings
+
+
+class Settings(EngineSettings):
+    data: Path = Field(default_factory=lambda: user_data_path("audimax"))
+    host: str = "127.0.0.1"
+    port: int = Field(default=8000, ge=0, le=65535)
+    public_url: HttpUrl | None = None
+    """The address in join links and QR codes; by default the one that the lecturer's browser uses."""
+    timezone: ZoneInfo = Field(default_factory=get_localzone)
+    """The campus's time zone, in which times are shown and typed."""
+    tls_cert: FilePath | None = None
+    tls_key: FilePath | None = None
+    trusted_proxy: IPvAnyNetwork | None = None
+    """The address or network of the reverse proxy whose X-Forwarded headers count."""
+    log_minutes: float = Field(default=15, ge=0, le=24 * 60)
+    """How long the live log stays readable after a lecture, before it is purged."""
+
+    @field_validator("public_url")
+    @classmethod
+    def _has_no_path(cls, url: HttpUrl | None) -> HttpUrl | None:
+        if url and url.path not in (None, "/"):
+            raise ValueError("Audimax needs a host name of its own, with no path after it")
+        return url
+
+    @model_validator(mode="after")
+    def _has_both_tls_files(self) -> Self:
+        if (self.tls_cert is None) != (self.tls_key is None):
+            raise ValueError("HTTPS needs both AUDIMAX_TLS_CERT and AUDIMAX_TLS_KEY.")
+        return self
+
+
+def load_settings(**options: Any) -> Settings:
+    """The environment's settings, overridden by those command-line options that were given."""
+    return Settings(**{name: value for name, value in options.items() if value is not None})

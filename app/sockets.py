@@ -1,0 +1,96 @@
+"""Socket.IO: the server, and events whose payload is checked before their handler sees it."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import msgspec
+from engineio.async_drivers.gevent import WebSocketWSGI
+from flask import Flask, request
+from flask_socketio import SocketIO, emit
+from socketio.exceptions import ConnectionRefusedError as Refused
+
+from app.context import services
+from engine.errors import AudimaxError
+
+T = TypeVar("T")
+
+LARGEST_MESSAGE = 1024 * 1024
+
+
+class _Json:
+    """Encodes structs too, and leaves Chinese unescaped, which halves its size."""
+
+    @staticmethod
+    def dumps(value: object, **_options: object) -> str:
+        return msgspec.json.encode(value).decode()
+
+    loads = staticmethod(msgspec.json.decode)
+
+
+class _BoundedWebSocket(WebSocketWSGI):  # type: ignore[misc]
+    """Engine.IO checks a message's size only once it has buffered all of it."""
+
+    def __call__(self, environ: dict[str, Any], start_response: object) -> Any:
+        self.server_args["max_message_size"] = LARGEST_MESSAGE
+        # Compression would cost each reader more memory than all else, and unpack without a bound.
+        environ.pop("HTTP_SEC_WEBSOCKET_EXTENSIONS", None)
+        return super().__call__(environ, start_response)
+
+
+def create_socketio(app: Flask) -> SocketIO:
+    socketio = SocketIO(
+        app,
+        async_mode="gevent",
+        async_handlers=False,  # one client's events, audio among them, are handled in order
+        max_http_buffer_size=LARGEST_MESSAGE,
+        ping_interval=10,
+        ping_timeout=15,
+        json=_Json,
+    )
+    socketio.server.eio._async = socketio.server.eio._async | {"websocket": _BoundedWebSocket}
+    return socketio
+
+
+def socket_id() -> str:
+    return str(request.sid)  # type: ignore[attr-defined]
+
+
+def on_connect(namespace: str, kind: type[T], handler: Callable[[T], None]) -> None:
+    """`handler` gets the client's `auth` as a `kind`, and refuses it by raising AudimaxError."""
+
+    def connect(auth: object = None) -> None:
+        try:
+            handler(_parse((auth,), kind))
+        except AudimaxError as error:
+            raise Refused(str(error)) from None
+
+    services().socketio.on_event("connect", connect, namespace)
+
+
+def on_disconnect(namespace: str, handler: Callable[[str], None]) -> None:
+    services().socketio.on_event("disconnect", lambda _reason=None: handler(socket_id()), namespace)
+
+
+def on_event(namespace: str, event: str, kind: type[T], handler: Callable[[T], object]) -> None:
+    """The handler's result is the acknowledgement. A refusal is `{"error": cause}` there, and is
+    also sent as the event `refused`, for clients that asked for no acknowledgement."""
+
+    @functools.wraps(handler)
+    def handle(*arguments: object) -> object:
+        try:
+            return msgspec.to_builtins(handler(_parse(arguments, kind)) or {})
+        except AudimaxError as error:
+            emit("refused", {"event": event, "error": str(error)})
+            return {"error": str(error)}
+
+    services().socketio.on_event(event, handle, namespace)
+
+
+def _parse(arguments: tuple[object, ...], kind: type[T]) -> T:
+    if len(arguments) > 1:
+        raise AudimaxError("Malformed message: expected one object.")
+    try:
+        return msgspec.convert(next(iter(arguments), None) or {}, kind, builtin_types=(bytes,))
+    except msgspec.ValidationError as error:
+        raise AudimaxError(f"Malformed message: {str(error)[:200]}.") from None

@@ -1,0 +1,24 @@
+"""What people type into forms."""
+
+from datetime import datetime
+
+from app.context import settings
+from app.i18n import _
+from engine.errors import AudimaxError
+
+
+def typed_line(text: str, label: str, longest: int = 200) -> str:
+    line = " ".join(text.split())
+    if not line:
+        raise AudimaxError(_("%(label)s must not be empty.", label=label))
+    if len(line) > longest:
+        raise AudimaxError(_("%(label)s may have %(count)s characters at most.", label=label, count=longest))
+    return line
+
+
+def typed_moment(text: str) -> int:
+    """A `datetime-local` field's value, which is in the campus's time zone."""
+    try:
+        return int(datetime.fromisoformat(text).replace(tzinfo=settings().timezone).timestamp())
+    except ValueError:
+        raise AudimaxError(_("%(text)s is not a date and time.", text=repr(text[:40]))) from None
