@@ -35,7 +35,8 @@ class _Progress(tqdm):  # type: ignore[type-arg]
     def __init__(self, *args: Any, **options: Any) -> None:
         options.pop("name", None)
         pace = 0.2 if sys.stderr.isatty() else 5
-        super().__init__(*args, **options | {"disable": False, "delay": 0.5, "mininterval": pace})
+        options.update(disable=False, delay=0.5, mininterval=pace)
+        super().__init__(*args, **options)
 
 
 @contextmanager

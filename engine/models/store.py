@@ -29,7 +29,7 @@ MANIFEST = "audimax.json"
 class ModelUnavailable(AudimaxError):
     def __init__(self, name: str, cause: object) -> None:
         super().__init__(f"The model {name} is unavailable: {cause}.")
-        self.cause = str(cause)
+        self.name, self.cause = name, str(cause)
 
 
 class Manifest(msgspec.Struct, frozen=True):

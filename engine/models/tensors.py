@@ -17,8 +17,8 @@ Tensor = NDArray[Any]
 
 # NumPy has no bfloat16: it is read as the upper half of a float32.
 BFLOAT16 = np.dtype("<u2")
-SAFE_TYPES = {"F32": np.dtype("<f4"), "F16": np.dtype("<f2"), "BF16": BFLOAT16}
-STORAGE_TYPES = {
+SAFE_TYPES: dict[str, np.dtype[Any]] = {"F32": np.dtype("<f4"), "F16": np.dtype("<f2"), "BF16": BFLOAT16}
+STORAGE_TYPES: dict[str, np.dtype[Any]] = {
     "FloatStorage": np.dtype("<f4"),
     "HalfStorage": np.dtype("<f2"),
     "BFloat16Storage": BFLOAT16,

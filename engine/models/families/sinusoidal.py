@@ -27,7 +27,7 @@ def build_marian(weights: Checkpoint) -> Any:
     spec.decoder.start_from_zero_embedding = True
     if "final_logits_bias" in weights and weights["final_logits_bias"].any():
         spec.decoder.projection.bias = weights["final_logits_bias"][0, : len(tokens)]
-    for name in ("source.spm", "target.spm"):
+    for name in ("source.spm", "target.spm", "tokenizer_config.json"):
         spec.register_file(str(weights.file(name)))
     return spec
 

@@ -1,0 +1,1 @@
+"""Routes between languages, and translation that starts before the sentence ends."""

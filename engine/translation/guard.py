@@ -1,0 +1,195 @@
+"""What a translation must keep: fixed terms, formulas, numbers, units and negations.
+
+A sentence is first translated with each fixed translation written into the source, which models
+copy and inflect. Whatever is then missing is replaced by a placeholder and translated again.
+"""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from engine.glossary import Occurrence, TermFinder, rendering, spellings
+from engine.languages import UNSPACED
+from engine.translation.formulas import NUMBER_WORDS, formulas
+from engine.translation.quantities import NUMBER, digits, localised, unit_at
+from engine.translation.translator import Request
+
+_NEGATIONS = {
+    "en": r"not|no|never|none|nothing|nobody|nowhere|neither|nor|cannot|without|\w+n['’]t",
+    "de": r"nicht(?! nur| wahr)|nichts|kein\w*|nie|niemals|niemand\w*|nirgend\w+|weder|ohne",
+    "fr": r"ne|n(?=['’])|pas|jamais|aucune?|rien|sans|ni|non",
+    "es": r"no|nunca|nada|nadie|ning[uú]n\w*|sin|ni|tampoco",
+}
+# Words that a translation may rightly use instead.
+_IMPLIED_NEGATIONS = {
+    "en": r"un(?!der|i[tvfo]|til)\w{4,}|non\S+|impossible|"
+    r"in(?:correct|valid|dependent|sufficient)\w*|\w+less|fail\w*|lack\w*",
+    "de": r"nein|nicht\S*|un(?!d\b|s\b|ser|ter|iv)\w{4,}|\w+los\w{0,2}|fehl\w+|erst",
+    "fr": r"impossible|in\w+ble",
+    "es": r"imposible|in\w+ble",
+}
+_PLACEHOLDER = re.compile(r"QX ?(\d)", re.IGNORECASE)
+_MOST_PLACEHOLDERS = 9
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    literal: str
+    """What stands in the translation for its placeholder."""
+    inline: str | None
+    """What a model reads in its place at first; None if only a placeholder will do."""
+    kept: Callable[[str], bool]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One way of putting a request to a model."""
+
+    request: Request
+    prefix: str
+    literals: tuple[str, ...]
+    numbers: dict[str, str]
+
+    def restore(self, translation: str) -> str:
+        def literal(match: re.Match[str]) -> str:
+            return self.literals[int(match[1]) - 1] if 0 < int(match[1]) <= len(self.literals) else ""
+
+        rest = translation[len(self.request.prefix) :]
+        rest = NUMBER.sub(lambda match: self.numbers.get(digits(match[0]), match[0]), rest)
+        return self.prefix + (_PLACEHOLDER.sub(literal, rest) if self.literals else rest)
+
+
+class Guard:
+    def __init__(
+        self, request: Request, finder: TermFinder | None, can_copy: Callable[[str], bool], instructed: bool
+    ) -> None:
+        self.request, self._instructed = request, instructed
+        text, source, target = request.text, request.source, request.target
+        spans = [
+            _literal(start, end, NUMBER.sub(lambda n: localised(n[0], source, target) or n[0], symbols))
+            for start, end, symbols in formulas(text, source)
+        ]
+        for occurrence in finder.find(text) if finder else ():
+            if (fixed := _fixed(occurrence, request)) is not None:
+                spans.append(_term(occurrence, fixed, can_copy(fixed)))
+        spans += [_literal(*word.span(), word[0]) for word in _foreign(text, source) if not can_copy(word[0])]
+        self._numbers = {}
+        for number in NUMBER.finditer(text):
+            if written := localised(number[0], source, target):
+                self._numbers[digits(written)] = written
+            spans.append(_quantity(number, written or number[0], request))
+        self._spans: list[Span] = []
+        for span in spans:
+            if all(span.end <= other.start or other.end <= span.start for other in self._spans):
+                self._spans.append(span)
+        self._spans.sort(key=lambda span: span.start)
+        self._negated = target in _NEGATIONS and _has(_NEGATIONS.get(source), text)
+
+    def attempt(self, masked: Collection[Span] = ()) -> Attempt:
+        text, prefix = self.request.text, self.request.prefix
+        literals: list[str] = []
+        pieces, terms, position = [], [], 0
+        for span in self._spans:
+            said = text[span.start : span.end]
+            if (span in masked or span.inline is None) and len(literals) < _MOST_PLACEHOLDERS:
+                literals.append(span.literal)
+                said = f"QX{len(literals)}"
+                prefix = re.sub(rf"(?<!\w){re.escape(span.literal)}(?!\w)", said, prefix, count=1)
+            elif self._instructed and span.inline == span.literal:
+                terms.append((said, span.literal))
+            else:
+                said = span.inline or said
+            pieces += [text[position : span.start], said]
+            position = span.end
+        request = replace(
+            self.request, text="".join(pieces) + text[position:], prefix=prefix, terms=tuple(terms)
+        )
+        return Attempt(request, self.request.prefix, tuple(literals), self._numbers)
+
+    def lost(self, translation: str) -> list[Span]:
+        return [span for span in self._spans if not span.kept(translation)]
+
+    def lost_negation(self, translation: str) -> bool:
+        target = self.request.target
+        return self._negated and not _has(f"{_NEGATIONS[target]}|{_IMPLIED_NEGATIONS[target]}", translation)
+
+    def faults(self, translation: str) -> int:
+        said, written = len(self.request.text.split()), len(translation.split())
+        # A few words in, and a sentence out: the model repeats itself or makes something up.
+        invented = " " in self.request.text or self.request.text.isascii()
+        invented = invented and written > 2 * said + 2
+        return len(self.lost(translation)) + 2 * self.lost_negation(translation) + invented + (not written)
+
+
+_WORDS = re.compile(r"""[^\s"„“”‚‘’«»…–—¿¡]*[^\s"„“”‚‘’«»…–—¿¡.,;:!?]""")
+
+
+def _foreign(text: str, lang: str) -> Iterator[re.Match[str]]:
+    """Names and symbols that a model may have no letters for, and would drop: x², λ, Dvořák."""
+    for word in _WORDS.finditer(text) if lang not in UNSPACED else ():
+        plain = word[0].isascii() and word[0].isalnum()
+        native = word[0].isalpha() and word[0] == word[0].lower() and lang not in ("de", "en")
+        if not (plain or native):
+            yield word
+
+
+def _has(words: str | None, text: str) -> bool:
+    return bool(words and re.search(rf"\b(?:{words})\b", text, re.IGNORECASE))
+
+
+def _fixed(occurrence: Occurrence, request: Request) -> str | None:
+    term = occurrence.term
+    if term.keep:
+        return term.text + occurrence.ending
+    fixed = rendering(term, request.target)
+    said = spellings(term).get(request.source, "")
+    plural = request.source == "de" and said[:1].isupper() and occurrence.ending in ("e", "n", "en")
+    if fixed and plural and request.target == "en":
+        return re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(s|x|ch|sh)$", r"\1e", fixed)) + "s"
+    return fixed
+
+
+def _literal(start: int, end: int, literal: str) -> Span:
+    return Span(start, end, literal, None, lambda translation: literal in translation)
+
+
+def _term(occurrence: Occurrence, fixed: str, writable: bool) -> Span:
+    exact = occurrence.term.keep
+    # The translation may inflect the term, and join it to a compound.
+    pattern = re.compile(
+        re.escape(fixed) if exact else r"\w{0,2}[\s-]".join(re.escape(_stem(word)) for word in fixed.split()),
+        re.NOFLAG if exact else re.IGNORECASE,
+    )
+    kept = lambda translation: bool(pattern.search(translation))  # noqa: E731
+    return Span(occurrence.start, occurrence.end, fixed, fixed if writable else None, kept)
+
+
+def _stem(word: str) -> str:
+    return re.sub(r"(?<=[a-zäöü]{4})e[rs]$", "e", word) if word.islower() else word
+
+
+def _quantity(number: re.Match[str], written: str, request: Request) -> Span:
+    unit = unit_at(request.text, number.end(), request.source)
+    wanted = digits(written)
+    words = NUMBER_WORDS.get(request.target, [])
+    spelt = words[int(wanted)] if wanted in map(str, range(len(words))) else None
+
+    def kept(translation: str) -> bool:
+        found = [
+            match for match in NUMBER.finditer(translation) if wanted in (digits(match[0]), *match[0].split())
+        ]
+        found += (
+            re.finditer(
+                rf"\b{spelt.removesuffix('s') if wanted == '1' else spelt}\w*", translation, re.IGNORECASE
+            )
+            if spelt
+            else ()
+        )
+        units = (unit_at(translation, match.end(), request.target) for match in found)
+        return any(not unit or (after and after[0] == unit[0]) for after in units)
+
+    if unit:
+        return Span(number.start(), unit[1], f"{written} {unit[0]}", "", kept)
+    return Span(number.start(), number.end(), written, "", kept)

@@ -1,0 +1,149 @@
+"""The policy that translates a line while it is spoken. Plain values in and out: no model, no clock.
+
+The line is translated anew as it grows. Words that stay put for long enough become stable, and
+every later translation is made to start with them.
+"""
+
+import re
+from dataclasses import dataclass
+
+from engine.caption import Caption
+from engine.translation.sentences import clause_cuts, first_cut, joined, units
+from engine.translation.translator import Hypothesis, Request
+
+
+@dataclass(frozen=True)
+class Policy:
+    loyalty: float = 0.03
+    """What a hypothesis gains, in mean log probability, for each shown word that it keeps."""
+    doubt: float = 0.1
+    """Words at the end are held back unless all hypotheses this close to the best have them."""
+    most_held: int = 2
+    fewest_words: int = 2
+    """One word says too little to translate."""
+    margin: int = 3
+    """Words stay tentative this far before the end of what translates stable speech."""
+    clause_words: int = 10
+    """After this many words a comma ends a piece, which bounds the cost of a pass."""
+
+
+_TRAILING = " .…!?。！？"
+
+
+class LiveLine:
+    """One line of speech on its way into one language."""
+
+    def __init__(self, source: Caption, target: str, policy: Policy) -> None:
+        self.source, self.target, self._policy = source, target, policy
+        self.closed = False
+        self.sent: Caption | None = None
+        # The line is translated piece by piece: a sentence, or a long clause.
+        self._offset = 0
+        self._done = ""
+        self._stable = ""
+        self._shown: list[str] = []
+        self._guess: list[str] = []
+        self._asked = ""
+
+    def request(self, continues: bool = True) -> Request | None:
+        """What to translate next; None if nothing worth a pass has changed."""
+        piece, complete = self._piece(self.source)
+        if not complete:
+            few = len(units(piece, self.source.lang)) < self._policy.fewest_words
+            if few or _bare(piece) == _bare(self._asked):
+                return None
+        prefix = self._stable if continues else ""
+        return Request(self.source.lang, self.target, piece, prefix, complete)
+
+    def accept(self, source: Caption, hypotheses: list[Hypothesis], continues: bool = True) -> Caption | None:
+        """Take the answer to the request that was made for `source`. None if the reader sees no change."""
+        piece, complete = self._piece(source)
+        best = max(hypotheses, key=self._merit)
+        if self._stable and not best.text.startswith(self._stable):
+            # A translator that cannot continue took over in mid-line.
+            rest = units(best.text, self.target)[len(units(self._stable, self.target)) :]
+            best = Hypothesis(self._stable + "".join(rest))
+        if complete:
+            self._finish_piece(source, piece, best.text)
+        else:
+            self._revise(source, piece, best, hypotheses, continues)
+        return self._caption(source)
+
+    def abandon(self) -> Caption | None:
+        """Close the line when there is nothing to translate it with."""
+        self.closed = True
+        if self.sent is None:
+            return None
+        self._done, self._stable, self._shown = joined(self.sent.text, "…", self.target), "", []
+        return self._caption(self.source)
+
+    def _piece(self, source: Caption) -> tuple[str, bool]:
+        rest = source.text[self._offset :]
+        cut = first_cut(rest)
+        for clause in clause_cuts(rest[:cut]) if self.sent else ():
+            if len(units(rest[:clause], source.lang)) >= self._policy.clause_words and not source.final:
+                cut = clause
+                break
+        if cut and (source.final or self._offset + len(rest[:cut].rstrip()) <= source.stable):
+            return rest[:cut], True
+        return (rest, True) if source.final else (rest.rstrip(_TRAILING), False)
+
+    def _merit(self, hypothesis: Hypothesis) -> float:
+        kept = _agreement(units(hypothesis.text, self.target), self._shown)
+        return hypothesis.score + self._policy.loyalty * kept
+
+    def _finish_piece(self, source: Caption, piece: str, translation: str) -> None:
+        self._offset += len(piece)
+        self.closed = source.final and self._offset >= len(source.text)
+        if piece.rstrip().endswith(",") and translation.endswith(".") and translation != self._stable:
+            translation = translation[:-1] + ","
+        self._done = joined(self._done, translation, self.target)
+        self._stable, self._shown, self._guess, self._asked = "", [], [], ""
+
+    def _revise(
+        self, source: Caption, piece: str, best: Hypothesis, hypotheses: list[Hypothesis], continues: bool
+    ) -> None:
+        policy = self._policy
+        words = units(self._stable + best.text[len(self._stable) :].rstrip(_TRAILING), self.target)
+        rivals = [units(h.text, self.target) for h in hypotheses if h.score > best.score - policy.doubt]
+        certain = min((_agreement(words, rival) for rival in rivals), default=len(words))
+        repeated = _agreement(words, self._guess)
+        promised = len(units(self._stable, self.target))
+        self._shown = words[: max(certain, repeated, promised, len(words) - policy.most_held)]
+        if continues:
+            settled = min(1.0, max(0, source.stable - self._offset) / len(piece))
+            stable = min(repeated, int(len(words) * settled) - policy.margin)
+            if stable > promised:
+                self._stable = "".join(words[:stable])
+        self._guess, self._asked = words, piece
+
+    def _caption(self, source: Caption) -> Caption | None:
+        text = joined(self._done, "".join(self._shown), self.target)
+        stable = len(joined(self._done, self._stable, self.target))
+        before = (self.sent.text, self.sent.stable) if self.sent else ("", 0)
+        if not self.closed and (text, stable) == before:
+            return None
+        self.sent = Caption(
+            lang=self.target,
+            id=source.id,
+            text=text,
+            stable=stable,
+            final=self.closed,
+            start=source.start,
+            end=source.end,
+            source=source.lang,
+            mark=source.mark,
+        )
+        return self.sent
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"\W", "", text).lower()
+
+
+def _agreement(first: list[str], second: list[str]) -> int:
+    """How many words two texts start with alike, whatever their case and punctuation."""
+    differing = (
+        place for place, (a, b) in enumerate(zip(first, second, strict=False)) if _bare(a) != _bare(b)
+    )
+    return next(differing, min(len(first), len(second)))

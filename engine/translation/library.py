@@ -1,0 +1,202 @@
+"""The translators at hand: which route serves a pair now, and its models, loaded."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from itertools import permutations
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from msgspec.structs import replace
+
+from engine.bus.messages import RouteInfo
+from engine.errors import AudimaxError
+from engine.languages import english_name
+from engine.models import store
+from engine.models.catalogue import LANGUAGES, TRANSLATION_MODELS, Model, find
+from engine.models.device import Device
+from engine.models.store import ModelUnavailable
+from engine.settings import EngineSettings
+from engine.translation.availability import obstacles
+from engine.translation.dialects import dialect_of
+from engine.translation.ranking import Leg, Plan, Ranking
+from engine.translation.seq2seq import Seq2Seq
+from engine.translation.translator import Request, Translator
+
+log = logging.getLogger(__name__)
+
+Route = tuple[tuple[Leg, Translator], ...]
+
+# A start with its models on disk does not wait longer than this for a hub that does not answer.
+HUB_PATIENCE_S = 3.0
+SURVEY_AGE_S = 600.0
+
+
+class Library:
+    def __init__(
+        self, settings: EngineSettings, device: Device, changed: Callable[[], None] = lambda: None
+    ) -> None:
+        self._settings, self._device, self._changed = settings, device, changed
+        self._ranking = Ranking(TRANSLATION_MODELS, device.name)
+        self._obstacles = {
+            name: "the hub has not answered yet"
+            for name in self._ranking.models
+            if not store.cached(name, settings)
+        }
+        # A model stays in memory for as long as somebody holds a route with it.
+        self._loaded: WeakValueDictionary[str, Translator] = WeakValueDictionary()
+        self._loading = threading.Lock()
+        self._chosen: Translator | None = None
+        self._chosen_error: ModelUnavailable | None = None
+        self._announced: tuple[RouteInfo, ...] | None = None
+        self._start_survey()
+
+    def refresh(self) -> None:
+        """Ask the hub again about models that could not be had, unless that was done lately."""
+        if (
+            self._obstacles
+            and time.monotonic() > self._survey_began + SURVEY_AGE_S
+            and self._surveyed.is_set()
+        ):
+            self._start_survey()
+
+    def routes(self) -> tuple[RouteInfo, ...]:
+        self._await_survey()
+        self._announced = self._routes()
+        return self._announced
+
+    def obstacle(self, name: str) -> str | None:
+        self._surveyed.wait()
+        return self._obstacles.get(name)
+
+    def plan(self, source: str, target: str) -> Plan:
+        """The best plan whose models can be had."""
+        self._await_survey()
+        if self._settings.translation_model or not self._usable(source, target):
+            self._surveyed.wait()
+        if plan := self._usable(source, target):
+            return plan
+        pair = f"{english_name(source)} to {english_name(target)}"
+        raise AudimaxError(
+            f"Translation from {pair} is not offered. {self._note(source, target) or 'No model has it.'}"
+        )
+
+    def load(self, source: str, target: str) -> Route:
+        """Fetch, load and warm up the best route, going down the ranking past models that fail."""
+        while True:
+            plan = self.plan(source, target)
+            try:
+                route = tuple((leg, self._translator(leg)) for leg in plan)
+            except ModelUnavailable as error:
+                self.set_aside(error.name, error.cause)
+                continue
+            note = self._note(source, target)
+            models = " and ".join(leg.model for leg in plan)
+            log.log(
+                logging.WARNING if note else logging.INFO,
+                "Translating %s to %s with %s. %s",
+                source,
+                target,
+                models,
+                note,
+            )
+            return route
+
+    def require_chosen(self) -> None:
+        """A model that was asked for by name is not replaced in silence."""
+        if self._settings.translation_model:
+            self._surveyed.wait()
+            if self._chosen_error:
+                raise self._chosen_error
+
+    def set_aside(self, name: str, cause: str) -> None:
+        self._obstacles = self._obstacles | {name: cause}
+        self._announce()
+
+    def _start_survey(self) -> None:
+        self._survey_began, self._surveyed = time.monotonic(), threading.Event()
+        threading.Thread(target=self._survey, name="model survey", daemon=True).start()
+
+    def _await_survey(self) -> None:
+        self._surveyed.wait(max(0.0, self._survey_began + HUB_PATIENCE_S - time.monotonic()))
+
+    def _survey(self) -> None:
+        try:
+            if self._settings.translation_model and not self._chosen:
+                self._adopt(self._settings.translation_model)
+            listed = [model for model in self._ranking.models.values() if model.rank]
+            self._obstacles = obstacles(listed, self._settings)
+        finally:
+            self._surveyed.set()
+        self._announce()
+
+    def _adopt(self, name: str) -> None:
+        """Put a model of the operator's choice first in the ranking."""
+        # A folder named like a catalogued model is taken for a copy of it.
+        folder_name = Path(name).name
+        entry = find(name) or next(
+            (m for m in TRANSLATION_MODELS if m.name.endswith(f"/{folder_name}")), None
+        )
+        try:
+            self._chosen, pairs = self._open(name, entry.tags if entry else {})
+        except ModelUnavailable as error:
+            log.warning("%s", error)
+            self._chosen_error = error
+            return
+        self._chosen_error = None
+        self._loaded[name] = self._chosen
+        chosen = (
+            replace(entry, name=name, rank=0, device=None) if entry else Model(name, "", rank=0, pairs=pairs)
+        )
+        self._ranking = Ranking([*TRANSLATION_MODELS, chosen], self._device.name)
+
+    def _open(self, name: str, tags: dict[str, str]) -> tuple[Translator, str]:
+        folder = store.obtain(name, self._settings)
+        try:
+            dialect = dialect_of(folder, tags)
+            return Seq2Seq(folder, dialect, self._device), dialect.pairs
+        except (AudimaxError, RuntimeError, ValueError, OSError) as error:
+            raise ModelUnavailable(name, error) from error
+
+    def _translator(self, leg: Leg) -> Translator:
+        if translator := self._loaded.get(leg.model):
+            return translator
+        store.obtain(leg.model, self._settings)  # outside the lock: a download holds up no other language
+        with self._loading:
+            if not (translator := self._loaded.get(leg.model)):
+                translator, _ = self._open(leg.model, self._ranking.models[leg.model].tags)
+                try:
+                    translator.translate([Request(leg.source, leg.target, "1")])
+                except (RuntimeError, ValueError) as error:
+                    raise ModelUnavailable(leg.model, error) from error
+                self._loaded[leg.model] = translator
+            return translator
+
+    def _usable(self, source: str, target: str) -> Plan | None:
+        plans = self._ranking.plans(source, target)
+        return next((plan for plan in plans if not any(leg.model in self._obstacles for leg in plan)), None)
+
+    def _note(self, source: str, target: str) -> str:
+        """Why the plans that rank higher are not used."""
+        in_the_way = self._obstacles
+        passed_over: dict[str, dict[str, None]] = {}
+        for plan in self._ranking.plans(source, target):
+            blocked = [leg.model for leg in plan if leg.model in in_the_way]
+            if not blocked:
+                break
+            passed_over.setdefault(in_the_way[blocked[0]], {})[blocked[0]] = None
+        notes = [f"Unavailable: {', '.join(names)} ({cause})." for cause, names in passed_over.items()]
+        return " ".join([str(self._chosen_error), *notes] if self._chosen_error else notes)
+
+    def _routes(self) -> tuple[RouteInfo, ...]:
+        return tuple(
+            RouteInfo(source, target, tuple(leg.model for leg in plan), self._note(source, target))
+            for source, target in permutations(LANGUAGES, 2)
+            if (plan := self._usable(source, target))
+        )
+
+    def _announce(self) -> None:
+        if self._announced is not None and self._announced != (routes := self._routes()):
+            self._announced = routes
+            self._changed()

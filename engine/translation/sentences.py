@@ -1,0 +1,50 @@
+"""Where text is cut for translation. Models trained on single sentences drop part of anything longer."""
+
+import re
+
+from engine.languages import UNSPACED
+
+_SENTENCE_END = re.compile(r"""(\S*?)([.!?…؟।]+["'”“»)]*)\s+(?=\S)|[。！？]+[」”]?\s*(?=\S)""")
+_CLAUSE_END = re.compile(r"[,;:،]\s+(?=\S)|[，；：、]\s*(?=\S)")
+# After these, and after an initial or an ordinal, a full stop does not end the sentence.
+_ABBREVIATION = re.compile(
+    r"(?:^|\W)(?:\w|\d\d|Dr|Prof|Mrs?|Ms|St|Nr|No|Fig|Abb|Kap|bzw|ca|vgl|sog|ggf|evtl|inkl|vs|cf|al|Mme)$"
+)
+LONGEST_PIECE = 320
+_UNIT = re.compile(r"\s*\S+")
+_UNSPACED_UNIT = re.compile(r"\s*(?:[A-Za-z0-9][\w.,]*?(?![A-Za-z0-9]|[.,]\d)|\S)")
+
+
+def first_cut(text: str) -> int | None:
+    """Where the second sentence starts. A sentence too long for a model is cut at a clause or a word."""
+    head = text[: LONGEST_PIECE + 1]
+    for match in _SENTENCE_END.finditer(head):
+        abbreviated = match[2] == "." and _ABBREVIATION.search(match[1])
+        if not abbreviated and not head[match.end()].islower():
+            return match.end()
+    if len(text) <= LONGEST_PIECE:
+        return None
+    return max(clause_cuts(head), default=head.rfind(" ", 0, -1) + 1) or LONGEST_PIECE
+
+
+def clause_cuts(text: str) -> list[int]:
+    return [match.end() for match in _CLAUSE_END.finditer(text)]
+
+
+def sentences(text: str) -> list[str]:
+    pieces, start = [], 0
+    text = " ".join(text.split())
+    while cut := first_cut(text[start : start + LONGEST_PIECE + 1]):
+        pieces.append(text[start : start + cut].strip())
+        start += cut
+    return [*pieces, text[start:]] if text else []
+
+
+def units(text: str, lang: str) -> list[str]:
+    """The words of a text, or its characters where it has no spaces. They join to the text again."""
+    return (_UNSPACED_UNIT if lang in UNSPACED else _UNIT).findall(text)
+
+
+def joined(first: str, second: str, lang: str) -> str:
+    space = " " if first and second and (lang not in UNSPACED or lang == "th") else ""
+    return first + space + second

@@ -1,0 +1,38 @@
+"""What every kind of translation model is asked, and what it answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+
+@dataclass(frozen=True)
+class Request:
+    source: str
+    target: str
+    text: str
+    prefix: str = ""
+    """The translation must start with this."""
+    complete: bool = True
+    """False for the beginning of a sentence that is still being spoken."""
+    context: tuple[tuple[str, str], ...] = ()
+    """Earlier sentences with their translations, for models that can use them."""
+    terms: tuple[tuple[str, str], ...] = ()
+    """Fixed translations, for models that follow instructions."""
+
+
+class Hypothesis(NamedTuple):
+    text: str
+    score: float = 0.0
+    """The mean log probability of its tokens."""
+
+
+class Translator(Protocol):
+    follows_instructions: bool
+    continues: bool
+    """Whether it honours `Request.prefix`."""
+
+    def translate(self, requests: Sequence[Request]) -> list[list[Hypothesis]]:
+        """At least one hypothesis for each request, the best first."""
+
+    def can_copy(self, text: str) -> bool:
+        """Whether the text's characters can pass through the model unchanged."""
