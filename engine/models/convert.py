@@ -12,6 +12,7 @@ from ctranslate2.specs.model_spec import NumpyVariable, visit_spec
 from engine.errors import AudimaxError
 from engine.models.checkpoint import Checkpoint
 from engine.models.families import sinusoidal, t5, whisper
+from engine.models.split import split
 from engine.speech import prefix
 
 BUILDERS: dict[str, Callable[[Checkpoint], Any]] = {
@@ -21,6 +22,8 @@ BUILDERS: dict[str, Callable[[Checkpoint], Any]] = {
     "m2m_100": sinusoidal.build_m2m100,
 }
 ROWS_AT_ONCE = 1024
+# A split model is held in memory twice, which pays only for those small enough to run on a processor.
+LARGEST_SPLIT = 400_000_000
 
 
 def convert(source: Path, destination: Path) -> str:
@@ -34,6 +37,11 @@ def convert(source: Path, destination: Path) -> str:
         if family == "whisper":
             prefix.rearrange(spec)
         save(spec, weights, destination)
+        del spec
+        if family in ("t5", "marian") and (destination / "model.bin").stat().st_size < LARGEST_SPLIT:
+            for name, half in split(BUILDERS[family](weights)).items():
+                (destination / name).mkdir()
+                save(half, weights, destination / name)
     except KeyError as error:
         raise AudimaxError(f"its files lack or misname {error}") from error
     except (ValueError, RuntimeError, EOFError, pickle.UnpicklingError, zipfile.BadZipFile) as error:

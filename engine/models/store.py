@@ -155,7 +155,7 @@ def _build(name: str, scratch: Path) -> None:
         family = convert(source, converted)
         about = Manifest(name, revision, family, FORMAT, prefix.LAYOUT if family == "whisper" else None)
     (converted / MANIFEST).write_bytes(msgspec.json.encode(about))
-    for path in converted.iterdir():
+    for path in converted.rglob("*"):
         if path.is_file():
             # Otherwise a power cut could leave the folder in place with its files empty.
             with path.open("rb+") as file:

@@ -14,20 +14,37 @@ from engine.translation.translator import Hypothesis, Request
 
 @dataclass(frozen=True)
 class Policy:
-    loyalty: float = 0.03
-    """What a hypothesis gains, in mean log probability, for each shown word that it keeps."""
-    doubt: float = 0.1
+    loyalty: float = 0.05
+    """What a hypothesis gains, in mean log probability, for each word that it shares with the last."""
+    doubt: float = 0.15
     """Words at the end are held back unless all hypotheses this close to the best have them."""
     most_held: int = 2
+    least_held: int = 0
+    loose: int = 2
+    """So many of the words shown may be changed by the next pass."""
     fewest_words: int = 2
     """One word says too little to translate."""
     margin: int = 3
     """Words stay tentative this far before the end of what translates stable speech."""
-    clause_words: int = 10
+    clause_words: int = 99
     """After this many words a comma ends a piece, which bounds the cost of a pass."""
+    trust: int = 1
+    trim: int = 1
+    dots: str = ""
 
 
 _TRAILING = " .…!?。！？"
+# Words whose translation depends on what follows them. At the end of an open line they wait for it.
+_LEADING_ON_WORDS = {
+    "en": """a an the of to in on at for from with by as into about than that which and or but if is are was
+        were be been has have had will would can could do does did our your their my its his this these very""",
+    "de": """der die das den dem des ein eine einen einem einer eines von vom zu zum zur in im an am auf aus
+        bei beim mit nach für über unter durch um als und oder aber dass ob wenn weil sich ihr ihre ihren ihrem
+        ihrer seine seinen seinem seiner diese dieser diesen diesem dieses sehr""",
+    "es": "el la los las un una de del a al en con por para que y o pero se su sus",
+    "fr": "le la les un une des de du à au aux en dans sur avec par pour que qui et ou mais se ne",
+}
+_LEADING_ON = {lang: frozenset(words.split()) for lang, words in _LEADING_ON_WORDS.items()}
 
 
 class LiveLine:
@@ -52,8 +69,10 @@ class LiveLine:
             few = len(units(piece, self.source.lang)) < self._policy.fewest_words
             if few or _bare(piece) == _bare(self._asked):
                 return None
-        prefix = self._stable if continues else ""
-        return Request(self.source.lang, self.target, piece, prefix, complete)
+        prefix = self._kept(piece) if continues else ""
+        return Request(
+            self.source.lang, self.target, piece + ("" if complete else self._policy.dots), prefix, complete
+        )
 
     def accept(self, source: Caption, hypotheses: list[Hypothesis], continues: bool = True) -> Caption | None:
         """Take the answer to the request that was made for `source`. None if the reader sees no change."""
@@ -86,7 +105,21 @@ class LiveLine:
                 break
         if cut and (source.final or self._offset + len(rest[:cut].rstrip()) <= source.stable):
             return rest[:cut], True
-        return (rest, True) if source.final else (rest.rstrip(_TRAILING), False)
+        if source.final:
+            return rest, True
+        words = units(rest.rstrip(_TRAILING), source.lang)
+        while self._policy.trim and words and words[-1].strip().lower() in _LEADING_ON.get(source.lang, ()):
+            words.pop()
+        return "".join(words), False
+
+    def _kept(self, piece: str) -> str:
+        """The shown words that the next translation must start with: those whose source still stands."""
+        before = units(self._asked, self.source.lang)
+        revised = len(before) - _agreement(before, units(piece, self.source.lang))
+        count = len(self._shown) - self._policy.loose
+        if revised:
+            count = min(count, len(self._guess) - revised - self._policy.trust)
+        return max(self._stable, "".join(self._shown[: max(0, count)]), key=len)
 
     def _merit(self, hypothesis: Hypothesis) -> float:
         kept = _agreement(units(hypothesis.text, self.target), self._shown)
@@ -109,6 +142,7 @@ class LiveLine:
         certain = min((_agreement(words, rival) for rival in rivals), default=len(words))
         repeated = _agreement(words, self._guess)
         promised = len(units(self._stable, self.target))
+        certain = min(certain, len(words) - policy.least_held)
         self._shown = words[: max(certain, repeated, promised, len(words) - policy.most_held)]
         if continues:
             settled = min(1.0, max(0, source.stable - self._offset) / len(piece))

@@ -7,11 +7,13 @@ from unicodedata import is_normalized
 import ctranslate2
 
 from engine.models.device import Device
+from engine.translation.continuation import Continuation
 from engine.translation.dialects import Dialect
 from engine.translation.translator import Hypothesis, Request
 
 # A step is bound by reading the weights, so four hypotheses cost a quarter more than one.
 BEAM = 4
+MOST_UNBATCHED = 3
 SPACE = "▁"
 
 
@@ -25,29 +27,39 @@ class Seq2Seq:
         self._model = ctranslate2.Translator(
             str(folder), device.name, compute_type=device.compute_type, intra_threads=1
         )
+        split = device.name == "cpu" and (folder / "decoder").is_dir()
+        self._continuation = Continuation(folder, device) if split else None
 
     def translate(self, requests: Sequence[Request]) -> list[list[Hypothesis]]:
         dialect = self.dialect
+        sources = [dialect.source_tokens(r.text, r.source, r.target) for r in requests]
         prefixes = [
             dialect.opening(r.target) + dialect.target_pieces.encode(r.prefix, out_type=str) for r in requests
         ]
         # Room for any real translation, but not for a model that repeats itself or runs on.
-        longest = max(len(dialect.source_pieces.encode(request.text)) for request in requests)
-        results = self._model.translate_batch(
-            [dialect.source_tokens(r.text, r.source, r.target) for r in requests],
-            target_prefix=prefixes,
-            beam_size=BEAM,
-            num_hypotheses=BEAM,
-            return_scores=True,
-            disable_unk=True,
-            max_decoding_length=max(3 * longest, *map(len, prefixes)) + 6,
-        )
+        longest = 3 * max(len(dialect.source_pieces.encode(request.text)) for request in requests)
+        longest = max(longest, *map(len, prefixes)) + 6
+        endings: dict[int, list[tuple[list[str], float]]] = {}
+        if self._continuation and len(requests) <= MOST_UNBATCHED:
+            for number, (source, prefix) in enumerate(zip(sources, prefixes, strict=True)):
+                if found := self._continuation.finish(source, prefix, BEAM, longest - len(prefix)):
+                    endings[number] = found
+        if batch := [number for number in range(len(requests)) if number not in endings]:
+            results = self._model.translate_batch(
+                [sources[number] for number in batch],
+                target_prefix=[prefixes[number] for number in batch],
+                beam_size=BEAM,
+                num_hypotheses=BEAM,
+                return_scores=True,
+                disable_unk=True,
+                max_decoding_length=longest,
+            )
+            for number, result in zip(batch, results, strict=True):
+                rests = (tokens[len(prefixes[number]) :] for tokens in result.hypotheses)
+                endings[number] = list(zip(rests, result.scores, strict=True))
         return [
-            [
-                Hypothesis(_joined(request.prefix, tokens[len(prefix) :]), score)
-                for tokens, score in zip(result.hypotheses, result.scores, strict=True)
-            ]
-            for request, prefix, result in zip(requests, prefixes, results, strict=True)
+            [Hypothesis(_joined(request.prefix, tokens), score) for tokens, score in endings[number]]
+            for number, request in enumerate(requests)
         ]
 
     def can_copy(self, text: str) -> bool:
