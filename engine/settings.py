@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from platformdirs import user_cache_path
-from pydantic import Field, PositiveInt
+from pydantic import Field, HttpUrl, PositiveFloat, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
@@ -17,5 +17,11 @@ class EngineSettings(BaseSettings):
     """A hub name or a folder; by default the best model that the device keeps up with."""
     translation_model: str | None = None
     """A hub name or a folder, used for every pair that it has; by default the catalogue's ranking."""
+    translation_url: HttpUrl | None = None
+    """An OpenAI-compatible server, such as http://localhost:8000/v1, which then translates every pair."""
+    translation_api_key: SecretStr | None = None
+    translation_api_model: str | None = None
+    """By default the first model that the server lists."""
+    translation_timeout_s: PositiveFloat = 5
     max_halls: PositiveInt | None = None
     """Streams that one worker accepts; by default what it measures that it can carry."""

@@ -19,6 +19,7 @@ SMALL_FILES = (
     "preprocessor_config.json",
     "tokenizer.json",
     "tokenizer_config.json",
+    "chat_template.jinja",
     "vocab.json",
     "vocabulary.*",
     "*_vocabulary.*",

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from ctranslate2.specs import TransformerEncoderModelSpec, WhisperSpec
 
+from engine.models.tensors import widened
 from engine.speech.prefix import NO_TIMESTAMPS, START
 
 STAND_INS = 2048
@@ -35,9 +36,9 @@ def split(spec: Any) -> dict[str, Any]:
     decoder.start_from_zero_embedding = False
     decoder.embeddings.weight = np.concatenate([start, embeddings, blank, common])
     added = (1, 1 + len(common))
-    bias = decoder.projection.bias if decoder.projection.has_bias() else np.zeros(len(tokens), blank.dtype)
+    bias = decoder.projection.bias if decoder.projection.has_bias() else np.zeros(len(tokens), np.float32)
     # The added ids are only ever read: their bias keeps them from being written.
-    decoder.projection.bias = np.pad(bias, added, constant_values=-1e4)
+    decoder.projection.bias = np.pad(widened(bias), added, constant_values=-1e4)
     decoder.projection.weight = np.pad(decoder.projection.weight, (added, (0, 0)))
 
     whisper = WhisperSpec(1, 1, 1, 1)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 Tensor = NDArray[Any]
 
-# NumPy has no bfloat16: it is read as the upper half of a float32.
+# NumPy has no bfloat16: it stays in these integers until it is `widened`.
 BFLOAT16 = np.dtype("<u2")
 SAFE_TYPES: dict[str, np.dtype[Any]] = {"F32": np.dtype("<f4"), "F16": np.dtype("<f2"), "BF16": BFLOAT16}
 STORAGE_TYPES: dict[str, np.dtype[Any]] = {
@@ -27,8 +27,14 @@ STORAGE_TYPES: dict[str, np.dtype[Any]] = {
 
 
 def _view(mapped: mmap.mmap, offset: int, dtype: np.dtype[Any], shape: tuple[int, ...]) -> Tensor:
-    values = np.frombuffer(mapped, dtype, math.prod(shape), offset).reshape(shape)
-    return (values.astype(np.uint32) << 16).view(np.float32) if dtype == BFLOAT16 else values
+    return np.frombuffer(mapped, dtype, math.prod(shape), offset).reshape(shape)
+
+
+def widened(values: Tensor) -> Tensor:
+    """A copy in float32."""
+    if values.dtype == BFLOAT16:
+        return (values.astype(np.uint32) << 16).view(np.float32)
+    return values.astype(np.float32)
 
 
 def safe_tensors(file: IO[bytes], mapped: mmap.mmap) -> dict[str, Tensor]:

@@ -37,10 +37,11 @@ _TRAILING = " .…!?。！？"
 # Words whose translation depends on what follows them. At the end of an open line they wait for it.
 _LEADING_ON_WORDS = {
     "en": """a an the of to in on at for from with by as into about than that which and or but if is are was
-        were be been has have had will would can could do does did our your their my its his this these very""",
+        were be been has have had will would can could do does did our your their my its his this these
+        very""",
     "de": """der die das den dem des ein eine einen einem einer eines von vom zu zum zur in im an am auf aus
-        bei beim mit nach für über unter durch um als und oder aber dass ob wenn weil sich ihr ihre ihren ihrem
-        ihrer seine seinen seinem seiner diese dieser diesen diesem dieses sehr""",
+        bei beim mit nach für über unter durch um als und oder aber dass ob wenn weil sich ihr ihre ihren
+        ihrem ihrer seine seinen seinem seiner diese dieser diesen diesem dieses sehr""",
     "es": "el la los las un una de del a al en con por para que y o pero se su sus",
     "fr": "le la les un une des de du à au aux en dans sur avec par pour que qui et ou mais se ne",
 }

@@ -20,6 +20,8 @@ from engine.models.store import ModelUnavailable
 from engine.settings import EngineSettings
 from engine.translation.availability import obstacles
 from engine.translation.dialects import dialect_of
+from engine.translation.endpoint import ENDPOINT, Endpoint
+from engine.translation.generator import Generator
 from engine.translation.ranking import Leg, Plan, Ranking
 from engine.translation.seq2seq import Seq2Seq
 from engine.translation.translator import Request, Translator
@@ -31,6 +33,7 @@ Route = tuple[tuple[Leg, Translator], ...]
 # A start with its models on disk does not wait longer than this for a hub that does not answer.
 HUB_PATIENCE_S = 3.0
 SURVEY_AGE_S = 600.0
+ENDPOINT_RETRY_S = 15.0
 
 
 class Library:
@@ -38,11 +41,13 @@ class Library:
         self, settings: EngineSettings, device: Device, changed: Callable[[], None] = lambda: None
     ) -> None:
         self._settings, self._device, self._changed = settings, device, changed
-        self._ranking = Ranking(TRANSLATION_MODELS, device.name)
+        self._endpoint = Endpoint(settings) if settings.translation_url else None
+        self._extras = [Model(ENDPOINT, "", rank=-1)] if self._endpoint else []
+        self._ranking = Ranking([*TRANSLATION_MODELS, *self._extras], device.name)
+        self.version = 0
+        """Changes whenever a pair's best route may have changed."""
         self._obstacles = {
-            name: "the hub has not answered yet"
-            for name in self._ranking.models
-            if not store.cached(name, settings)
+            name: "no answer yet" for name in self._ranking.models if not store.cached(name, settings)
         }
         # A model stays in memory for as long as somebody holds a route with it.
         self._loaded: WeakValueDictionary[str, Translator] = WeakValueDictionary()
@@ -50,6 +55,8 @@ class Library:
         self._chosen: Translator | None = None
         self._chosen_error: ModelUnavailable | None = None
         self._announced: tuple[RouteInfo, ...] | None = None
+        self._logged: dict[tuple[str, str], Plan] = {}
+        self._stopped = threading.Event()
         self._start_survey()
 
     def refresh(self) -> None:
@@ -66,9 +73,10 @@ class Library:
         self._announced = self._routes()
         return self._announced
 
-    def obstacle(self, name: str) -> str | None:
+    def obstacles(self) -> dict[str, str]:
+        """Why each model that cannot be had cannot."""
         self._surveyed.wait()
-        return self._obstacles.get(name)
+        return self._obstacles
 
     def plan(self, source: str, target: str) -> Plan:
         """The best plan whose models can be had."""
@@ -93,6 +101,9 @@ class Library:
                 continue
             note = self._note(source, target)
             models = " and ".join(leg.model for leg in plan)
+            if self._logged.get((source, target)) == plan:
+                return route
+            self._logged[source, target] = plan
             log.log(
                 logging.WARNING if note else logging.INFO,
                 "Translating %s to %s with %s. %s",
@@ -111,7 +122,27 @@ class Library:
                 raise self._chosen_error
 
     def set_aside(self, name: str, cause: str) -> None:
+        if name == ENDPOINT and name not in self._obstacles:
+            threading.Thread(target=self._await_endpoint, name="endpoint watch", daemon=True).start()
         self._obstacles = self._obstacles | {name: cause}
+        self._announce()
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def _try_endpoint(self) -> None:
+        assert self._endpoint
+        try:
+            self._endpoint.translate([Request("en", "de", "Good morning.")])
+        except ModelUnavailable as error:
+            self._obstacles = self._obstacles | {ENDPOINT: error.cause}
+        else:
+            self._loaded[ENDPOINT] = self._endpoint
+            self._obstacles = {name: cause for name, cause in self._obstacles.items() if name != ENDPOINT}
+
+    def _await_endpoint(self) -> None:
+        while ENDPOINT in self._obstacles and not self._stopped.wait(ENDPOINT_RETRY_S):
+            self._try_endpoint()
         self._announce()
 
     def _start_survey(self) -> None:
@@ -122,14 +153,20 @@ class Library:
         self._surveyed.wait(max(0.0, self._survey_began + HUB_PATIENCE_S - time.monotonic()))
 
     def _survey(self) -> None:
+        first = not self.version
         try:
+            if self._endpoint and first:
+                self._try_endpoint()
             if self._settings.translation_model and not self._chosen:
                 self._adopt(self._settings.translation_model)
-            listed = [model for model in self._ranking.models.values() if model.rank]
-            self._obstacles = obstacles(listed, self._settings)
+            listed = [model for model in self._ranking.models.values() if model not in self._extras]
+            found = obstacles(listed, self._settings)
+            self._obstacles = found | {name: why for name, why in self._obstacles.items() if name == ENDPOINT}
         finally:
             self._surveyed.set()
         self._announce()
+        if first and ENDPOINT in self._obstacles:
+            self._await_endpoint()
 
     def _adopt(self, name: str) -> None:
         """Put a model of the operator's choice first in the ranking."""
@@ -149,11 +186,15 @@ class Library:
         chosen = (
             replace(entry, name=name, rank=0, device=None) if entry else Model(name, "", rank=0, pairs=pairs)
         )
-        self._ranking = Ranking([*TRANSLATION_MODELS, chosen], self._device.name)
+        self._extras.append(chosen)
+        self._ranking = Ranking([*TRANSLATION_MODELS, *self._extras], self._device.name)
+        self._obstacles = {other: cause for other, cause in self._obstacles.items() if other != name}
 
     def _open(self, name: str, tags: dict[str, str]) -> tuple[Translator, str]:
         folder = store.obtain(name, self._settings)
         try:
+            if (folder / "vocabulary.json").is_file() and (folder / "tokenizer_config.json").is_file():
+                return Generator(folder, self._device), ""
             dialect = dialect_of(folder, tags)
             return Seq2Seq(folder, dialect, self._device), dialect.pairs
         except (AudimaxError, RuntimeError, ValueError, OSError) as error:
@@ -167,7 +208,7 @@ class Library:
             if not (translator := self._loaded.get(leg.model)):
                 translator, _ = self._open(leg.model, self._ranking.models[leg.model].tags)
                 try:
-                    translator.translate([Request(leg.source, leg.target, "1")])
+                    translator.translate([Request(leg.source, leg.target, "OK")])
                 except (RuntimeError, ValueError) as error:
                     raise ModelUnavailable(leg.model, error) from error
                 self._loaded[leg.model] = translator
@@ -197,6 +238,7 @@ class Library:
         )
 
     def _announce(self) -> None:
+        self.version += 1
         if self._announced is not None and self._announced != (routes := self._routes()):
             self._announced = routes
             self._changed()

@@ -158,6 +158,7 @@ class TranslationService:
 
     def stop(self) -> None:
         self._stopped = True
+        self._library.stop()
         self._wake.set()
         if self._thread.is_alive():
             self._thread.join()

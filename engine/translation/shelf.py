@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from engine.errors import AudimaxError
+from engine.models.store import ModelUnavailable
 from engine.translation.library import Library, Route
 
 log = logging.getLogger(__name__)
@@ -23,6 +24,8 @@ class _Place:
     """None while it loads."""
     wanted_at: float = 0.0
     retry_at: float = float("inf")
+    version: int | None = None
+    """The library's, when the route was chosen; None while a choice is under way."""
 
 
 class Shelf:
@@ -41,11 +44,8 @@ class Shelf:
             if pair not in wanted and now > min(place.wanted_at + IDLE_S, place.retry_at):
                 del self._places[pair]
         for pair in wanted:
-            if not (found := self._places.get(pair)):
-                found = self._places[pair] = _Place(self._pinned.get(pair))
-                if not found.outcome:
-                    self._start_loading(pair, found)
-            elif now > found.retry_at:
+            found = self._places.setdefault(pair, _Place(retry_at=0))
+            if now > found.retry_at or found.version not in (None, self._library.version):
                 self._start_loading(pair, found)
             found.wanted_at = now
 
@@ -53,29 +53,33 @@ class Shelf:
         return self._places[pair].outcome
 
     def failed(self, routes: list[Route], error: Exception) -> None:
-        """Rest the routes of a batch that raised, so that it is not tried again at once."""
-        # Only the kind of error is logged: its message might quote a caption.
-        reason = (
-            str(error)
-            if isinstance(error, AudimaxError)
-            else f"The translator failed ({type(error).__name__})."
-        )
-        log.warning("%s", reason)
+        """Replace a model that has become unavailable. After any other error, rest the routes briefly."""
+        if isinstance(error, ModelUnavailable):
+            log.warning("%s", error)
+            self._library.set_aside(error.name, error.cause)
+            routes = [route for route in routes if any(leg.model == error.name for leg, _ in route)]
+            outcome, rest_s = None, 0
+        else:
+            # Only the kind of error is told: its message might quote a caption.
+            outcome, rest_s = AudimaxError(f"The translator failed ({type(error).__name__})."), 1
+            log.error("%s", outcome)
         for place in self._places.values():
             if place.outcome in routes:
-                place.outcome, place.retry_at = AudimaxError(reason), time.monotonic() + 1
+                place.outcome, place.retry_at = outcome, time.monotonic() + rest_s
 
     def _start_loading(self, pair: Pair, place: _Place) -> None:
-        place.retry_at = float("inf")
+        place.retry_at, place.version = float("inf"), None
         if self._loaded:
             threading.Thread(target=self._load, args=(pair, place), name="model loader", daemon=True).start()
         else:
             self._load(pair, place)
 
     def _load(self, pair: Pair, place: _Place) -> None:
+        version = self._library.version
         try:
             place.outcome = self._library.load(*pair)
         except Exception as error:  # readers must be told, whatever it was
             place.outcome, place.retry_at = AudimaxError(str(error)), time.monotonic() + RETRY_S
+        place.version = version
         if self._loaded:
             self._loaded()
