@@ -81,7 +81,12 @@ def install(app: Flask) -> None:
     )
     jinja.policies["ext.i18n.trimmed"] = True
     jinja.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
-    jinja.globals.update(locale=current_locale, locales=LOCALES, script_messages=_script_messages)
+    jinja.globals.update(
+        locale=current_locale,
+        locales=LOCALES,
+        script_messages=_script_messages,
+        timezone=app.extensions["audimax"].settings.timezone.key,
+    )
     jinja.filters.update(
         clock=format_clock,
         day=format_day,

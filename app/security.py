@@ -63,7 +63,7 @@ def install(app: Flask, settings: Settings) -> None:
     limiter.init_app(app)
     app.after_request(_add_headers)
     if settings.trusted_proxy:
-        app.wsgi_app = _behind_proxy(app.wsgi_app, settings.trusted_proxy)  # type: ignore[method-assign]
+        app.wsgi_app = _behind_proxy(app.wsgi_app, settings.trusted_proxy)  # type: ignore[method-assign, assignment]
 
 
 def _secret_key(path: Path) -> str:

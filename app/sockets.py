@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from engineio.async_drivers.gevent import WebSocketWSGI
@@ -14,6 +14,7 @@ from app.context import services
 from engine.errors import AudimaxError
 
 T = TypeVar("T")
+Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 
 LARGEST_MESSAGE = 1024 * 1024
 

@@ -66,11 +66,10 @@ def may_read(course: Course) -> bool:
 def readable_course(course_id: int) -> Course:
     """The course, or else an answer that asks for its code or for the campus's sign-in."""
     course = found(courses.get_course(db(), course_id))
-    if may_read(course):
-        return course
-    if course.code in remembered_codes():
-        abort(to_sign_in())
-    abort(make_response(render_template("live/join.html"), 403))
+    if not may_read(course):
+        has_code = course.code in remembered_codes()
+        abort(to_sign_in() if has_code else make_response(render_template("live/join.html"), 403))
+    return course
 
 
 def managed_course(course_id: int, *allowed: Standing) -> Course:

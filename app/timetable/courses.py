@@ -50,7 +50,8 @@ def course_by_code(db: Database, typed: str) -> Course | None:
 
 
 def courses_of(db: Database, user_id: int) -> list[Course]:
-    sql = "SELECT c.* FROM courses c JOIN course_members m ON m.course_id = c.id WHERE m.user_id = ? ORDER BY title"
+    sql = """SELECT c.* FROM courses c JOIN course_members m ON m.course_id = c.id
+             WHERE m.user_id = ? ORDER BY title"""
     return fetch_all(db, Course, sql, [user_id])
 
 

@@ -1,0 +1,282 @@
+"""A lecturer's courses, consent, bookings and console."""
+
+from datetime import datetime, time
+from typing import get_args
+
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from app.accounts.roles import TEACHING, acting_user, roles_required
+from app.accounts.users import User, get_user, user_by_email
+from app.context import db, now, settings
+from app.database import update
+from app.i18n import _, format_moment, language_name, local_time
+from app.live import consent, rules, unattended
+from app.live.consent import Choices, Purpose
+from app.live.lectures import HALL_SENDER
+from app.live.service import live
+from app.pages import found, go_back, is_loopback, public_url
+from app.timetable import bookings, courses, halls
+from app.timetable.access import managed_course, standing
+from app.timetable.bookings import Booking
+from app.timetable.courses import Access, Course
+from app.typed import typed_line, typed_moment
+from engine.errors import AudimaxError
+
+blueprint = Blueprint("teach", __name__, url_prefix="/teach")
+
+BOOKINGS_SHOWN = 8
+
+
+@blueprint.get("")
+@roles_required(*TEACHING)
+def home() -> str:
+    user = acting_user()
+    where = "b.substitute_id = ? AND b.ends_at > ? AND NOT b.cancelled"
+    substituting = bookings.select_bookings(db(), where, [user.id, now()])
+    rows: list[tuple[Course, Booking | None, str | None]] = [
+        (course, bookings.next_booking(db(), course.id, now()), courses.member_role(db(), course.id, user.id))
+        for course in courses.courses_of(db(), user.id)
+    ]
+    rows += [(found(courses.get_course(db(), each.course_id)), each, "substitute") for each in substituting]
+    rows.sort(key=lambda row: (not live().running(row[0].id), row[1].starts_at if row[1] else float("inf")))
+    coming = [booking for _course, booking, _role in rows if booking]
+    enabled = {each.id for each in coming if user.id in consent.for_booking(db(), each)}
+    return render_template(
+        "live/teach.html",
+        rows=rows,
+        running={each.lecture.course_id for each in live().all_running()},
+        enabled=enabled,
+        may_enable={each.id for each in coming if user.id in consent.speakers(db(), each)} - enabled,
+        languages=_spoken_languages(),
+    )
+
+
+@blueprint.post("")
+@roles_required(*TEACHING)
+def create_course() -> ResponseReturnValue:
+    lang = live().spoken_language(request.form["lang"])
+    course = courses.create_course(db(), request.form["title"], lang, acting_user().id)
+    return redirect(url_for(".console", course_id=course.id), 303)
+
+
+@blueprint.get("/<int:course_id>/console")
+def console(course_id: int) -> str:
+    course = managed_course(course_id, "lecturer", "substitute", "assistant")
+    user = acting_user()
+    offer = unattended.offer(live(), course_id, user.id)
+    agreed = consent.for_booking(db(), offer.booking).get(user.id) if offer else None
+    return render_template(
+        "live/console.html",
+        course=course,
+        standing=standing(user, course_id),
+        booking=offer and offer.booking,
+        choices=agreed or consent.latest_choices(db(), user.id, course_id),
+        languages=_spoken_languages(course.lang),
+        join_url=_join_url(course),
+        local_only=is_loopback(_join_url(course)),
+        log_minutes=settings().log_minutes,
+        extension_minutes=rules.EXTENSION_S // 60,
+    )
+
+
+@blueprint.get("/<int:course_id>/code")
+def show_code(course_id: int) -> str:
+    course = managed_course(course_id, "lecturer", "substitute", "assistant")
+    return render_template("live/code.html", course=course, join_url=_join_url(course))
+
+
+@blueprint.get("/<int:course_id>")
+def course(course_id: int) -> str:
+    shown = managed_course(course_id)
+    user = acting_user()
+    coming = bookings.coming_bookings(
+        db(), course_id, now(), -1 if "all" in request.args else BOOKINGS_SHOWN + 1
+    )
+    return render_template(
+        "live/course.html",
+        course=shown,
+        coming=coming if "all" in request.args else coming[:BOOKINGS_SHOWN],
+        more="all" not in request.args and len(coming) > BOOKINGS_SHOWN,
+        consents={each.id: consent.for_booking(db(), each) for each in coming},
+        teaches=courses.member_role(db(), course_id, user.id) == "lecturer",
+        term_ends_at=consent.term_ends_at(db(), user.id, course_id, now()),
+        choices=consent.latest_choices(db(), user.id, course_id),
+        members=courses.members(db(), course_id),
+        languages=_spoken_languages(shown.lang),
+        join_url=_join_url(shown),
+    )
+
+
+@blueprint.post("/<int:course_id>")
+def save_course(course_id: int) -> ResponseReturnValue:
+    before, form = managed_course(course_id), request.form
+    if form["access"] not in get_args(Access):
+        abort(400)
+    title, lang = typed_line(form["title"], _("Title")), live().spoken_language(form["lang"])
+    update(
+        db(),
+        "courses",
+        course_id,
+        title=title,
+        lang=lang,
+        access=form["access"],
+        auto_start="auto_start" in form,
+    )
+    if form["access"] != before.access:
+        live().audience.dismiss(course_id)
+    return _saved(course_id, _("Saved."))
+
+
+@blueprint.post("/<int:course_id>/code")
+def renew_code(course_id: int) -> ResponseReturnValue:
+    courses.renew_code(db(), managed_course(course_id).id)
+    live().audience.dismiss(course_id)
+    return _saved(course_id, _("The course has a new code. The old one no longer works."))
+
+
+@blueprint.post("/<int:course_id>/assistants")
+def add_assistant(course_id: int) -> ResponseReturnValue:
+    managed_course(course_id)
+    assistant = _colleague(request.form["email"])
+    if courses.member_role(db(), course_id, assistant.id) is None:
+        courses.add_member(db(), course_id, assistant.id, "assistant")
+    return _saved(course_id, _("Saved."))
+
+
+@blueprint.post("/<int:course_id>/assistants/<int:user_id>/remove")
+def remove_assistant(course_id: int, user_id: int) -> ResponseReturnValue:
+    if courses.member_role(db(), managed_course(course_id).id, user_id) == "assistant":
+        courses.remove_member(db(), course_id, user_id)
+    return _saved(course_id, _("Saved."))
+
+
+@blueprint.post("/<int:course_id>/term")
+def enable_term(course_id: int) -> ResponseReturnValue:
+    managed_course(course_id)
+    user = acting_user()
+    if "off" in request.form:
+        consent.revoke(db(), user.id, course_id, now())
+        return _saved(course_id, _("Saved."))
+    if courses.member_role(db(), course_id, user.id) != "lecturer":
+        raise AudimaxError(_("Only the one who speaks can consent to captions and start them."))
+    coming = bookings.coming_bookings(db(), course_id, now())
+    until = max(
+        (each.ends_at for each in coming if each.ends_at <= now() + consent.LONGEST_TERM_S), default=None
+    )
+    if until is None:
+        raise AudimaxError(_("The timetable has no lectures of this course in the next six months."))
+    # To the end of that day, in case the last lecture is moved by an hour.
+    until_midnight = datetime.combine(local_time(until), time.max, settings().timezone).timestamp()
+    consent.give(db(), user.id, course_id, _choices(), now(), valid_until=until_midnight)
+    return _saved(course_id, _("Captions are enabled until %(date)s.", date=format_moment(until)))
+
+
+@blueprint.get("/consent")
+@roles_required(*TEACHING)
+def consents() -> str:
+    """Not by course: a substitute or a former lecturer can withdraw too."""
+    user = acting_user()
+    course_ids = (
+        db().execute("SELECT DISTINCT course_id FROM consents WHERE user_id = ?", [user.id]).fetchall()
+    )
+    records = [
+        (courses.get_course(db(), each), consent.record(db(), user.id, each)) for (each,) in course_ids
+    ]
+    return render_template("live/consents.html", records=records)
+
+
+@blueprint.post("/consent/<int:course_id>/<any(captions, text, audio):purpose>/withdraw")
+@roles_required(*TEACHING)
+def withdraw(course_id: int, purpose: Purpose) -> ResponseReturnValue:
+    live().withdraw(acting_user().id, course_id, purpose)
+    return _saved(course_id, _("Your consent is withdrawn, and what it covered is deleted."))
+
+
+@blueprint.get("/bookings/<int:booking_id>")
+def booking(booking_id: int) -> str:
+    shown = _own_booking(booking_id)
+    substitute = get_user(db(), shown.substitute_id or 0)
+    return render_template(
+        "live/booking.html",
+        booking=shown,
+        halls=halls.all_halls(db()),
+        substitute=substitute,
+        local_time=local_time,
+    )
+
+
+@blueprint.post("/bookings/<int:booking_id>/enable")
+@roles_required(*TEACHING)
+def enable_booking(booking_id: int) -> ResponseReturnValue:
+    shown, user = found(bookings.get_booking(db(), booking_id)), acting_user()
+    if user.id not in consent.speakers(db(), shown):
+        abort(403)
+    if "off" in request.form:
+        consent.revoke(db(), user.id, shown.course_id, now(), booking_id=booking_id)
+    else:
+        # One click agrees to live captions and to nothing more. Keeping is chosen at the start.
+        consent.give(db(), user.id, shown.course_id, Choices(), now(), booking_id=booking_id)
+    return _saved(shown.course_id, _("Saved."))
+
+
+@blueprint.post("/bookings/<int:booking_id>/move")
+def move_booking(booking_id: int) -> ResponseReturnValue:
+    shown = _own_booking(booking_id)
+    hall = found(halls.hall_by_slug(db(), request.form["hall"]))
+    ends_at = typed_moment(request.form["end"])
+    bookings.move_booking(db(), shown, hall.id, typed_moment(request.form["start"]), ends_at)
+    session = live().running(shown.course_id)
+    if session and session.lecture.booking_id == booking_id and session.lecture.sender == HALL_SENDER:
+        live().change(session, stops_at=ends_at)
+    unattended.tick(live())
+    return _saved(shown.course_id, _("The lecture is moved."))
+
+
+@blueprint.post("/bookings/<int:booking_id>/cancel")
+def cancel_booking(booking_id: int) -> ResponseReturnValue:
+    shown = _own_booking(booking_id)
+    bookings.cancel_booking(db(), booking_id)
+    unattended.tick(live())
+    return _saved(shown.course_id, _("The lecture is cancelled."))
+
+
+@blueprint.post("/bookings/<int:booking_id>/substitute")
+def name_substitute(booking_id: int) -> ResponseReturnValue:
+    shown, email = _own_booking(booking_id), request.form["email"].strip()
+    update(db(), "bookings", booking_id, substitute_id=_colleague(email).id if email else None)
+    unattended.tick(live())
+    return _saved(shown.course_id, _("Saved."))
+
+
+def _own_booking(booking_id: int) -> Booking:
+    shown = bookings.get_booking(db(), booking_id)
+    managed_course(shown.course_id if shown else 0)
+    return found(shown)
+
+
+def _colleague(email: str) -> User:
+    user = user_by_email(db(), email)
+    if user is None or not user.active or user.role not in TEACHING:
+        raise AudimaxError(
+            _("%(email)s has no lecturer's account. An administrator can create one.", email=email[:200])
+        )
+    return user
+
+
+def _choices() -> Choices:
+    return Choices("keep_text" in request.form, "keep_audio" in request.form)
+
+
+def _saved(course_id: int, message: str) -> ResponseReturnValue:
+    live().on_change(course_id)
+    flash(message)
+    return go_back()
+
+
+def _join_url(course: Course) -> str:
+    return public_url(f"/j/{course.shown_code}")
+
+
+def _spoken_languages(*also: str) -> list[str]:
+    return sorted({*live().engine.spoken_languages, *also}, key=language_name)

@@ -1,0 +1,54 @@
+"""A lecture is one occasion on which a course is captioned."""
+
+from typing import Literal
+
+from msgspec import Struct
+from sqlite_utils import Database
+
+from app.database import fetch_all, fetch_one
+
+State = Literal["live", "paused", "ended"]
+
+HALL_SENDER = "hall"
+
+
+class Lecture(Struct, frozen=True):
+    id: int
+    course_id: int
+    hall_id: int | None
+    booking_id: int | None
+    user_id: int | None
+    lang: str
+    state: State
+    keep_text: bool
+    keep_audio: bool
+    started_at: float
+    ended_at: float | None
+    sender: str
+    take: int
+    stops_at: float | None
+
+
+def get_lecture(db: Database, lecture_id: int) -> Lecture | None:
+    return fetch_one(db, Lecture, "SELECT * FROM lectures WHERE id = ?", [lecture_id])
+
+
+def running_lectures(db: Database) -> list[Lecture]:
+    return fetch_all(db, Lecture, "SELECT * FROM lectures WHERE state != 'ended'")
+
+
+def kept_lectures(db: Database, course_id: int) -> list[Lecture]:
+    """Newest first."""
+    sql = """SELECT * FROM lectures WHERE course_id = ? AND state = 'ended' AND (keep_text OR keep_audio)
+             ORDER BY started_at DESC"""
+    return fetch_all(db, Lecture, sql, [course_id])
+
+
+def lectures_by(db: Database, user_id: int, course_id: int) -> list[Lecture]:
+    return fetch_all(
+        db, Lecture, "SELECT * FROM lectures WHERE course_id = ? AND user_id = ?", [course_id, user_id]
+    )
+
+
+def has_lecture(db: Database, booking_id: int) -> bool:
+    return db.execute("SELECT 1 FROM lectures WHERE booking_id = ?", [booking_id]).fetchone() is not None

@@ -1,0 +1,84 @@
+"""Audio from consoles and from halls' own computers. docs/live-protocol.md describes the exchange."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from app.context import db, now
+from app.live.senders import CONSOLE, HALL, HallComputer
+from app.live.service import Live, Session, live
+from app.sockets import Count, on_connect, on_disconnect, on_event, socket_id
+from app.timetable.halls import hall_by_key
+from engine.caption import SAMPLE_RATE
+from engine.errors import AudimaxError
+
+SenderName = Annotated[str, Meta(min_length=8, max_length=64)]
+
+LARGEST_CHUNK = 4 * SAMPLE_RATE
+"""Bytes: two seconds."""
+AHEAD_OF_CLOCK_S = 120
+
+
+class Hello(Struct):
+    key: str
+    name: SenderName
+    take_over: bool = False
+
+
+class Chunk(Struct):
+    run: str
+    offset: Count
+    pcm: bytes
+
+
+def register() -> None:
+    on_connect(HALL, Hello, connect_hall)
+    for namespace in (HALL, CONSOLE):
+        on_event(namespace, "audio", Chunk, audio)
+        on_disconnect(namespace, lambda sid: live().senders.leave(sid))
+    on_event(HALL, "ready", Struct, lambda _nothing: send_order())
+
+
+def connect_hall(hello: Hello) -> None:
+    hall, senders = hall_by_key(db(), hello.key), live().senders
+    if hall is None or hall.key_hash is None:
+        raise AudimaxError("This key belongs to no hall, or it has been revoked.")
+    if other := senders.halls.get(hall.id):
+        # The same name is the same sender, whose old connection has not timed out yet.
+        if other.name != hello.name and not hello.take_over:
+            raise AudimaxError(f"Another sender is connected for {hall.name}.")
+        senders.dismiss(other, f"Another sender has taken over {hall.name}.")
+    senders.halls[hall.id] = HallComputer(socket_id(), hello.name, hall.id, hall.key_hash)
+
+
+def send_order() -> None:
+    if sender := live().senders.by_socket(socket_id()):
+        live().send_order(sender)
+
+
+def audio(chunk: Chunk) -> None:
+    if not 0 < len(chunk.pcm) <= LARGEST_CHUNK or len(chunk.pcm) % 2:
+        raise AudimaxError(
+            f"Audio must be whole 16-bit samples, {LARGEST_CHUNK} bytes at most, not {len(chunk.pcm)}."
+        )
+    sender = live().senders.by_socket(socket_id())
+    session = sender and live().session_of(sender)
+    if not session:
+        raise AudimaxError("No lecture takes its audio from this sender.")
+    if chunk.run == session.stream.run and session.lecture.state == "live":
+        hear(live(), session, chunk.offset, chunk.pcm)
+
+
+def hear(service: Live, session: Session, offset: int, pcm: bytes) -> None:
+    lecture = session.lecture
+    if offset / SAMPLE_RATE > now() - lecture.started_at + AHEAD_OF_CLOCK_S:
+        raise AudimaxError("The audio runs ahead of the clock: it must be sent in real time, at 16 kHz.")
+    if offset + len(pcm) // 2 <= session.stream.expected:
+        return
+    session.stream.feed(offset, pcm)
+    session.sound.hear(pcm)
+    if lecture.keep_audio:
+        service.recordings.write(lecture.id, offset, pcm)
+    for console in service.senders.consoles_of(lecture.course_id):
+        if console.name != lecture.sender:
+            service.senders.send(console, "level", round(session.sound.peak, 3))

@@ -1,0 +1,16 @@
+"""What other features can listen to. Each is sent in an app context, with the `Live` as its sender."""
+
+from blinker import Namespace
+
+_signals = Namespace()
+
+lecture_starting = _signals.signal("lecture_starting")
+"""With `lecture`, just before its stream is opened."""
+lecture_ended = _signals.signal("lecture_ended")
+"""With `lecture`, once its last line is final and, where the text is kept, in `kept_lines`."""
+consent_withdrawn = _signals.signal("consent_withdrawn")
+"""With `lecture_ids` and `purpose`, so that whatever was derived from them is deleted too."""
+engine_event = _signals.signal("engine_event")
+"""With `event`, for each one that is not about a lecture's stream: answers to others' jobs, `Ready`."""
+ticked = _signals.signal("ticked")
+"""Once a second."""

@@ -1,0 +1,193 @@
+"""One lecture's stream through the engine: audio in, numbered and stored captions out."""
+
+import secrets
+import statistics
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection
+
+from msgspec.structs import replace
+
+from app.live.backfill import Backfill
+from app.live.engine_state import EngineState
+from app.live.log import Entry, LiveLog, Position
+from app.live.rules import NO_AUDIO_AFTER_S
+from engine.bus import Bus
+from engine.bus import messages as m
+from engine.caption import SAMPLE_RATE, Caption
+
+RETRY_AFTER_S = 10
+CONTEXT_LINES = 2
+
+
+def lecture_id_of(name: str) -> int | None:
+    """Of a stream or of one of its jobs; None for the jobs of other features."""
+    kind, _dash, rest = name.partition("-")
+    return int(rest.partition("/")[0]) if kind == "lecture" else None
+
+
+class DelayMeter:
+    """How long after it was spoken a word first appears, over the last few updates."""
+
+    def __init__(self) -> None:
+        self._spoken_until = 0.0
+        self._recent: deque[float] = deque(maxlen=9)
+
+    def note(self, caption: Caption, audio_now_s: float) -> None:
+        if caption.text and caption.end > self._spoken_until:
+            self._spoken_until = caption.end
+            self._recent.append(max(audio_now_s - caption.end, 0.1))
+
+    @property
+    def seconds(self) -> float | None:
+        return round(statistics.median(self._recent), 1) if self._recent else None
+
+
+class Stream:
+    def __init__(
+        self,
+        lecture_id: int,
+        options: m.StreamOptions,
+        bus: Bus,
+        engine: EngineState,
+        log: LiveLog,
+        clock: Callable[[], float],
+        publish: Callable[[Entry, float | None], None],
+    ) -> None:
+        self.name = f"lecture-{lecture_id}"
+        self.options = options
+        self.position = log.position(lecture_id) or Position(0, 0, clock())
+        self.expected = self.position.received
+        """Where the sender should go on from. Behind `received` while audio is being sent again."""
+        self.run = secrets.token_hex(4)
+        """Audio names the run that it was sent for, so what was under way at a restart is dropped."""
+        self.is_open = False
+        self.problem: str | None = None
+        self.catching_up = False
+        self.failed_languages: set[str] = set()
+        self.delays: defaultdict[str | None, DelayMeter] = defaultdict(DelayMeter)
+        """By target language; None for the transcript."""
+        self._lecture_id, self._bus, self._engine, self._log = lecture_id, bus, engine, log
+        self._clock, self._publish = clock, publish
+        self._seq = log.last_seq(lecture_id)
+        self._backfill = Backfill(self.name, bus, engine, clock)
+        self._retry_at: float | None = None
+        log.save_position(lecture_id, self.position)
+
+    @property
+    def without_audio_s(self) -> float:
+        return self._clock() - self.position.received_at
+
+    @property
+    def next_offset(self) -> int:
+        """Where a sender with no audio of its own begins. The engine marks the gap before it as lost."""
+        missed_s = self.without_audio_s if self.position.received else 0
+        return self.position.received + (int(missed_s * SAMPLE_RATE) if missed_s > NO_AUDIO_AFTER_S else 0)
+
+    def open(self, rewind: bool = True) -> None:
+        """Start, or resume after the last stable word."""
+        self._close_open_line()
+        recent = self._log.last_spoken(self._lecture_id, CONTEXT_LINES)
+        offset = max([self.position.settled, *(round(line.end * SAMPLE_RATE) for line in recent)])
+        context = " ".join(line.text for line in reversed(recent) if line.lang == self.options.lang)
+        self._bus.send(m.Open(self.name, self.options, offset, recent[0].id + 1 if recent else 0, context))
+        self.is_open, self._retry_at = True, None
+        self.position.received = max(self.position.received, offset)
+        if rewind:
+            self.expected, self.run = offset, secrets.token_hex(4)
+
+    def new_take(self, was_paused: bool) -> None:
+        self.run = secrets.token_hex(4)
+        if was_paused:
+            self.position.received_at = self._clock()
+        self._log.save_position(self._lecture_id, self.position)
+
+    def feed(self, offset: int, pcm: bytes) -> None:
+        self.expected = max(self.expected, offset + len(pcm) // 2)
+        self.position.received = max(self.position.received, self.expected)
+        self.position.received_at = self._clock()
+        if self.is_open:
+            self._bus.send(m.Audio(self.name, offset, pcm))
+
+    def configure(self, options: m.StreamOptions, read: Collection[str]) -> None:
+        """`read` holds the languages that somebody reads now."""
+        options = replace(options, targets=tuple(sorted(set(read) & set(self._engine.targets(options.lang)))))
+        if options != self.options and self.is_open:
+            self._bus.send(m.Configure(self.name, options))
+        self.options = options
+        self.failed_languages &= set(options.targets)
+        self._backfill.want(read, lambda lang: self._log.untranslated(self._lecture_id, lang))
+        self._backfill.send_jobs(options.glossary)
+
+    def flush(self) -> None:
+        if self.is_open:
+            self._bus.send(m.Flush(self.name))
+
+    def close(self) -> None:
+        """`is_open` turns false once the engine has captioned what is left."""
+        self._retry_at = None
+        if self.is_open:
+            self._bus.send(m.Close(self.name))
+        else:
+            self._close_open_line()
+
+    def cancel(self) -> None:
+        if self.is_open:
+            self._bus.send(m.Cancel(self.name))
+        self.interrupt()
+
+    def interrupt(self) -> None:
+        """The engine has forgotten this stream and its jobs."""
+        self.is_open, self.catching_up, self._retry_at = False, False, None
+        self._close_open_line()
+        self._backfill.want((), lambda _lang: [])
+
+    def tick(self) -> None:
+        if self._retry_at is not None and self._clock() >= self._retry_at:
+            # Without the backlog: it would overload a full engine, or break it again in the same way.
+            self.open(rewind=False)
+        self._backfill.send_jobs(self.options.glossary)
+
+    def handle(self, event: m.Event) -> None:
+        match event:
+            case m.Captioned(caption=caption) if self.is_open:
+                delay = self.delays[caption.lang if caption.source else None]
+                delay.note(caption, self.position.received / SAMPLE_RATE + self.without_audio_s)
+                self.failed_languages.discard(caption.lang)
+                self._store(caption, delay.seconds)
+            case m.Progress():
+                self.problem, self.catching_up = None, event.pace != "live"
+                self.position.settled = max(self.position.settled, event.settled)
+                self._log.save_position(self._lecture_id, self.position)
+            case m.Closed():
+                self.is_open = False
+                self._close_open_line()
+            case m.Failed(name=self.name):
+                self.is_open, self.problem, self._retry_at = (
+                    False,
+                    event.reason,
+                    self._clock() + RETRY_AFTER_S,
+                )
+                self._close_open_line()
+            case m.Failed():
+                self._backfill.finish(event.name, None)
+            case m.Translated():
+                for caption in self._backfill.finish(event.job, event.texts):
+                    self._store(caption)
+                self._backfill.send_jobs(self.options.glossary)
+            case m.TranslationFailed():
+                self.failed_languages.add(event.lang)
+
+    def _close_open_line(self) -> None:
+        for line in self._log.last_spoken(self._lecture_id, 1):
+            if not line.final:
+                text = line.text[: line.stable]
+                end = line.stable_end if text and line.stable_end is not None else line.start
+                self._store(replace(line, text=text, final=True, end=end, stable_end=None))
+
+    def _store(self, caption: Caption, delay: float | None = None) -> None:
+        entry = Entry(self._seq + 1, caption)
+        if self._log.write(self._lecture_id, entry):
+            self._seq = entry.seq
+            self._publish(entry, delay)
+        if caption.final:
+            self._backfill.note_final(caption)

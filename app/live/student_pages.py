@@ -1,0 +1,205 @@
+"""The pages that students open. None needs an account."""
+
+import itertools
+from typing import Any
+
+from flask import (
+    Blueprint,
+    abort,
+    current_app,
+    flash,
+    redirect,
+    render_template,
+    request,
+    send_file,
+    session,
+    url_for,
+)
+from flask.typing import ResponseReturnValue
+from markupsafe import Markup
+
+from app.context import db, now
+from app.i18n import _, current_locale
+from app.live import board, kept
+from app.live.lectures import Lecture, get_lecture, kept_lectures
+from app.live.service import live
+from app.pages import found, go_back
+from app.security import limiter
+from app.timetable import access, courses, halls
+from app.timetable.courses import Course
+
+blueprint = Blueprint("read", __name__)
+
+VIEWS = ("projector", "overlay")
+WEEK_ROWS = 200
+MOST_ASKED = 50
+HALL_LIST_FRESH_S = 2
+
+# Only wrong codes count, so that a whole hall behind one address can join at once.
+limit_guesses = limiter.shared_limit(
+    "30/minute", "codes", deduct_when=lambda response: response.status_code == 404
+)
+
+
+@blueprint.get("/")
+def front() -> str:
+    mine = access.remembered_courses()
+    slots = {}
+    for each in live().all_running():
+        course = courses.get_course(db(), each.lecture.course_id)
+        if course and (course in mine or (course.access == "public" and each.lecture.hall_id is None)):
+            slots[course.id] = board.running_slot(live(), each)
+    return render_template(
+        "live/board.html" if "board" in request.args else "live/front.html",
+        hall_list=_hall_list(may_be_stale="board" in request.args),
+        mine=mine,
+        slots=slots,
+        notices=[each for each in halls.current_notices(db(), now()) if each.hall_id is None],
+        now=now(),
+    )
+
+
+def _hall_list(may_be_stale: bool) -> Markup:
+    """Every open front page asks again and again, and all of them get the same list."""
+    lists: dict[str, tuple[float, Markup]] = current_app.extensions.setdefault("hall_lists", {})
+    made_at, html = lists.get(current_locale(), (0, Markup()))
+    if not may_be_stale or now() - made_at >= HALL_LIST_FRESH_S:
+        rows = board.hall_rows(live(), halls.all_halls(db()))
+        html = Markup(render_template("live/hall_list.html", rows=rows, now=now()))
+        lists[current_locale()] = now(), html
+    return html
+
+
+@blueprint.get("/h/<slug>")
+def hall(slug: str) -> ResponseReturnValue:
+    shown = found(halls.hall_by_slug(db(), slug))
+    running = live().in_hall(shown.id)
+    course = running and courses.get_course(db(), running.lecture.course_id)
+    readable = (
+        course if course and (access.may_read(course) or course.code in access.remembered_codes()) else None
+    )
+    if readable and "board" not in request.args:
+        return redirect(url_for(".course", course_id=readable.id))
+    return render_template(
+        "live/hall_board.html" if "board" in request.args else "live/hall.html",
+        row=board.hall_rows(live(), [shown])[0],
+        readable=readable,
+        notices=[each for each in halls.current_notices(db(), now()) if each.hall_id is None],
+        now=now(),
+    )
+
+
+@blueprint.get("/h/<slug>/poster")
+def poster(slug: str) -> str:
+    return render_template("live/poster.html", hall=found(halls.hall_by_slug(db(), slug)))
+
+
+@blueprint.get("/week")
+def week() -> str:
+    search = request.args.get("q", "").strip()[:100]
+    captioned, uncaptioned = board.week(search, True, WEEK_ROWS), board.week(search, False, WEEK_ROWS)
+    others = {each.course_id: each for each in reversed(uncaptioned)}
+    return render_template(
+        "live/week.html",
+        search=search,
+        captioned=captioned,
+        others=sorted(others.values(), key=lambda each: each.title),
+        asked=session.get("asked", []),
+        shortened=WEEK_ROWS in (len(captioned), len(uncaptioned)),
+    )
+
+
+@blueprint.post("/c/<int:course_id>/ask")
+@limiter.limit("60/minute")
+def ask_for_captions(course_id: int) -> ResponseReturnValue:
+    asked = session.get("asked", [])
+    if found(courses.get_course(db(), course_id)).id not in asked:
+        courses.count_request(db(), course_id)
+        session["asked"] = [*asked[-MOST_ASKED:], course_id]
+    flash(_("The lecturer will see that somebody asked, and not who."))
+    return go_back()
+
+
+@blueprint.get("/join")
+@blueprint.get("/j/<code>")
+@limit_guesses
+def join(code: str | None = None) -> ResponseReturnValue:
+    typed = code or request.args.get("code")
+    if not typed:
+        return render_template("live/join.html")
+    joined = courses.course_by_code(db(), typed)
+    if joined is None:
+        return render_template(
+            "live/join.html", error=_("No course has this code. It may have been renewed.")
+        ), 404
+    view = request.args.get("view")
+    target = url_for(
+        ".course", course_id=joined.id, view=view if view in VIEWS else None, **_display_options()
+    )
+    return access.remember_course(redirect(target), joined)
+
+
+@blueprint.get("/c/<int:course_id>")
+@blueprint.get("/c/<int:course_id>/<any(projector, overlay):view>")
+def course(course_id: int, view: str | None = None) -> ResponseReturnValue:
+    shown = access.readable_course(course_id)
+    if view:
+        return render_template("live/display.html", course=shown, view=view)
+    return render_template(
+        "live/reader.html",
+        course=shown,
+        has_kept=bool(kept_lectures(db(), course_id)),
+        remembered=shown.code in access.remembered_codes(),
+    )
+
+
+@blueprint.post("/c/<int:course_id>/forget")
+def forget(course_id: int) -> ResponseReturnValue:
+    return access.forget_course(redirect("/", 303), found(courses.get_course(db(), course_id)))
+
+
+@blueprint.get("/c/<int:course_id>/lectures")
+def past_lectures(course_id: int) -> str:
+    shown = access.readable_course(course_id)
+    return render_template("live/past_lectures.html", course=shown, lectures=kept_lectures(db(), course_id))
+
+
+@blueprint.get("/c/<int:course_id>/lectures/<int:lecture_id>")
+def past_lecture(course_id: int, lecture_id: int) -> str:
+    shown, lecture = _kept_lecture(course_id, lecture_id)
+    lines, lang = kept.kept_lines(db(), lecture_id), request.args.get("lang")
+    chosen = (line for line in lines if not line.source or line.lang == lang)
+    return render_template(
+        "live/past_lecture.html",
+        course=shown,
+        lecture=lecture,
+        rows=[list(row) for _id, row in itertools.groupby(chosen, lambda line: line.id)],
+        languages=sorted({line.lang for line in lines if line.source}),
+        lang=lang,
+        has_audio=live().recordings.path(lecture_id).exists(),
+    )
+
+
+@blueprint.get("/c/<int:course_id>/lectures/<int:lecture_id>/audio.opus")
+def past_audio(course_id: int, lecture_id: int) -> ResponseReturnValue:
+    path = live().recordings.path(_kept_lecture(course_id, lecture_id)[1].id)
+    if not path.exists():
+        abort(404)
+    response = send_file(path.absolute(), "audio/ogg")
+    response.cache_control.private = True
+    return response
+
+
+def _kept_lecture(course_id: int, lecture_id: int) -> tuple[Course, Lecture]:
+    shown, lecture = access.readable_course(course_id), found(get_lecture(db(), lecture_id))
+    if (
+        lecture.course_id != course_id
+        or lecture.state != "ended"
+        or not (lecture.keep_text or lecture.keep_audio)
+    ):
+        abort(404)
+    return shown, lecture
+
+
+def _display_options() -> dict[str, Any]:
+    return {name: request.args.get(name) for name in ("lang", "show")}

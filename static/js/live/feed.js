@@ -1,0 +1,117 @@
+// A course's captions as one reader follows them: every line once, whatever the connection does.
+import { connect } from "../socket.js";
+import { setServerTime } from "./time.js";
+
+const RETRY_MS = 3000;
+
+/**
+ * Events: `status`; `reset`, when all lines are gone; `lines`, with the `ids` that changed and, if
+ * one has just arrived, its `caption`.
+ */
+export class Feed extends EventTarget {
+  /** By id: `{ id, spoken, translated }`, the latter two being captions. */
+  lines = new Map();
+  first = 0;
+  newest = -1;
+  status = null;
+  online = false;
+  lang = null;
+  /** Seconds, for `spoken` and `translated`. */
+  delays = {};
+  #transcript = true;
+  #lecture = null;
+  #seq = 0;
+  #asked = 0;
+  #following = false;
+
+  constructor(course) {
+    super();
+    // Refused: the code was renewed, or the course closed. The page itself says what to do.
+    this.socket = connect("/read", { course }, () => location.reload());
+    this.socket.on("connect", () => this.#follow());
+    this.socket.on("disconnect", () => {
+      this.online = this.#following = false;
+      this.#emit("status");
+    });
+    this.socket.on("status", (status) => this.#setStatus(status));
+    // Until the answer to `follow` has come, a caption is part of that answer.
+    this.socket.on("caption", (caption) => this.#following && this.#emit("lines", { ids: this.#merge([caption]), caption }));
+  }
+
+  choose(lang, transcript) {
+    if (lang === this.lang && transcript === this.#transcript) return;
+    if (lang !== this.lang) {
+      for (const line of this.lines.values()) line.translated = null;
+      delete this.delays.translated;
+    }
+    [this.lang, this.#transcript, this.#seq] = [lang, transcript, 0];
+    this.#follow();
+  }
+
+  loadEarlier() {
+    const [asked, before] = [this.#asked, this.first];
+    return new Promise((resolve) => {
+      if (!this.#following || !before) return resolve(false);
+      this.socket.timeout(10000).emit("history", { before }, (failure, answer) => {
+        if (failure || answer.error || asked !== this.#asked || before !== this.first) return resolve(false);
+        this.first = answer.first;
+        this.#emit("lines", { ids: this.#merge(answer.captions) });
+        resolve(true);
+      });
+    });
+  }
+
+  forgetBefore(id) {
+    for (; this.first < id; this.first++) this.lines.delete(this.first);
+  }
+
+  #follow() {
+    const asked = ++this.#asked;
+    this.#following = false;
+    if (!this.socket.connected) return;
+    const wish = { lang: this.lang, transcript: this.#transcript, lecture: this.#lecture, first: this.first, after: this.#seq };
+    this.socket.emit("follow", wish, (answer) => {
+      if (asked !== this.#asked) return;
+      if (answer.error) return void setTimeout(() => asked === this.#asked && this.#follow(), RETRY_MS);
+      setServerTime(answer.now);
+      const { lecture } = answer.status;
+      // A purged lecture stays on the page until the next one starts.
+      if (lecture && (lecture !== this.#lecture || answer.first !== wish.first)) this.#reset(lecture, answer.first);
+      this.online = this.#following = true;
+      this.#emit("lines", { ids: this.#merge(answer.captions) });
+      this.#setStatus(answer.status);
+    });
+  }
+
+  #reset(lecture, first) {
+    this.lines.clear();
+    [this.#lecture, this.first, this.newest, this.#seq, this.delays] = [lecture, first, -1, 0, {}];
+    this.#emit("reset");
+  }
+
+  #setStatus(status) {
+    this.status = status;
+    if (status.lecture && status.lecture !== this.#lecture) this.#follow();
+    this.#emit("status");
+  }
+
+  #merge(captions) {
+    const ids = new Set();
+    for (const caption of captions) {
+      this.#seq = Math.max(this.#seq, caption.seq);
+      if (caption.id < this.first) continue;
+      const line = this.lines.get(caption.id) ?? { id: caption.id };
+      const side = caption.source ? "translated" : "spoken";
+      if (line[side]?.seq >= caption.seq) continue;
+      this.lines.set(caption.id, Object.assign(line, { [side]: caption }));
+      this.newest = Math.max(this.newest, caption.id);
+      this.delays[side] = caption.delay ?? this.delays[side];
+      ids.add(caption.id);
+    }
+    return ids;
+  }
+
+  #emit(type, detail) {
+    this.dispatchEvent(new CustomEvent(type, { detail }));
+  }
+}
