@@ -14,6 +14,8 @@ import time
 from collections.abc import Callable
 from typing import IO
 
+from pydantic import SecretStr
+
 from engine.bus.framing import EVENTS, read_messages, write_message
 from engine.bus.messages import Alive, Command, Event, Ready, Unavailable
 from engine.settings import EngineSettings
@@ -26,8 +28,13 @@ LONGEST_RESTART_WAIT_S = 30.0
 
 class EmbeddedBus:
     def __init__(self, settings: EngineSettings, hung_after_s: float = HUNG_AFTER_S) -> None:
-        values = settings.model_dump(mode="json", include=set(EngineSettings.model_fields), exclude_none=True)
-        self._environment = {f"AUDIMAX_{name.upper()}": str(value) for name, value in values.items()}
+        values = settings.model_dump(include=set(EngineSettings.model_fields), exclude_none=True)
+        self._environment = {
+            f"AUDIMAX_{name.upper()}": value.get_secret_value()
+            if isinstance(value, SecretStr)
+            else str(value)
+            for name, value in values.items()
+        }
         self._hung_after_s = hung_after_s
         self._stopping = threading.Event()
         self._process: subprocess.Popen[bytes] | None = None

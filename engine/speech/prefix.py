@@ -9,11 +9,14 @@ or the library insists on a timestamp first; the timestamp ids, which we never u
 commonest tokens there. Only input embeddings move: the model computes what it did before.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 LAYOUT = 2
 """Part of a converted model's cache key."""
+
+CONTEXT_TOKENS = 110
 
 START = "<|startoftranscript|>"
 PREVIOUS = "<|startofprev|>"
@@ -60,14 +63,14 @@ class PromptLayout:
         swapped = {0: self._previous, self._previous: 0}
         return [swapped.get(token, token) for token in tokens]
 
-    def prompt(self, history: list[int], task: list[int], prefix: list[int], budget: int) -> Prompt:
-        """History is cut so that `parallel` comes to `budget`: one batch must agree on it."""
+    def prompt(self, hints: Sequence[int], history: list[int], task: list[int], prefix: list[int]) -> Prompt:
+        """History is cut so that `parallel` comes to CONTEXT_TOKENS: one batch must agree on it."""
         tail = [*task, self._no_timestamps, *prefix]
         split = len(task) + 1
         if self._rearranged:
             split = max(i for i, token in enumerate(tail) if self._stand_in(token))
-        room = max(0, budget - 1 - split)
-        head = [self._previous, *history[max(0, len(history) - room) :]]
+        room = max(0, CONTEXT_TOKENS - 1 - len(hints) - split)
+        head = [self._previous, *hints, *history[max(0, len(history) - room) :]]
         ids = self.inputs(head + tail)
         if self._rearranged:
             ids[len(head) + split] = self._stand_in(tail[split])

@@ -1,0 +1,83 @@
+"""`audimax captions`: the engine alone, on a file or on live audio."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from io import BufferedIOBase
+from pathlib import Path
+from typing import cast
+
+import click
+import msgspec
+
+from engine.caption import Caption
+from engine.errors import AudimaxError
+from engine.formats import WRITERS
+from engine.languages import language_code
+
+
+@click.command()
+@click.argument("source", type=click.Path(allow_dash=True))
+@click.option("--lang", required=True, envvar="AUDIMAX_LANG", help="The spoken language, such as de.")
+@click.option("--to", default="", envvar="AUDIMAX_TO", help="Languages to translate into, such as en,fr.")
+@click.option("--speech-model", metavar="M", help="A Whisper model: a hub name or a folder.")
+@click.option("--translation-model", metavar="M", help="A translation model: a hub name or a folder.")
+@click.option(
+    "--slides", type=click.Path(path_type=Path), help="Slides or notes whose terms steer the captions."
+)
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(["jsonl", *WRITERS], case_sensitive=False),
+    default="jsonl",
+    envvar="AUDIMAX_FORMAT",
+    show_default=True,
+    help="All but jsonl hold one language: the --to one, if given.",
+)
+def captions(
+    source: str,
+    lang: str,
+    to: str,
+    speech_model: str | None,
+    translation_model: str | None,
+    slides: Path | None,
+    format_: str,
+) -> None:
+    """Caption SOURCE: an audio or video file, or - for live 16 kHz mono s16le."""
+    lang = language_code(lang)
+    wanted = tuple(dict.fromkeys(language_code(code) for code in to.split(",") if code.strip()))
+    if format_ != "jsonl" and len(wanted) > 1:
+        raise AudimaxError(f"--format {format_} holds one language, but --to names {len(wanted)}.")
+    logging.basicConfig(format="%(message)s")
+
+    from engine.audio import read_audio
+    from engine.bus.messages import StreamOptions
+    from engine.captioning import caption_live, caption_recording
+    from engine.settings import EngineSettings
+
+    given = {"speech_model": speech_model, "translation_model": translation_model}
+    settings = EngineSettings().model_copy(update={name: value for name, value in given.items() if value})
+    glossary = ()
+    options = StreamOptions(lang, tuple(code for code in wanted if code != lang), glossary)
+    if source == "-":
+        # A descriptor of our own: Python aborts at exit if a thread is still reading sys.stdin.
+        audio = cast(BufferedIOBase, os.fdopen(os.dup(0), "rb"))
+        lines = caption_live(audio, options, settings, lambda news: click.echo(news, err=True))
+        click.echo('{"ready": true}', err=format_ != "jsonl")
+    else:
+        lines = caption_recording(read_audio(Path(source)), options, settings)
+    if format_ == "jsonl":
+        output = _jsonl(lines)
+    else:
+        shown = wanted[0] if wanted else lang
+        finals = (line for line in lines if line.final and line.lang == shown)
+        output = WRITERS[format_](finals, shown, "live" if source == "-" else Path(source).stem)
+    for text in output:
+        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.flush()
+
+
+def _jsonl(lines: Iterable[Caption]) -> Iterator[str]:
+    for seq, caption in enumerate(lines, 1):
+        yield msgspec.json.encode({"seq": seq, **msgspec.to_builtins(caption)}).decode() + "\n"

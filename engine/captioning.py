@@ -1,0 +1,120 @@
+"""The engine alone, on one source: a live byte stream or a recording."""
+
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from io import BufferedIOBase
+
+from engine.bus import messages as bus
+from engine.caption import Caption
+from engine.errors import AudimaxError
+from engine.models.device import choose_device
+from engine.settings import EngineSettings
+from engine.speech.loading import load_speech_model
+from engine.speech.recording import transcribe
+from engine.translation.service import TranslationService
+from engine.worker import Worker
+
+STREAM = "captions"
+READ_BYTES = 32_000
+READ_AHEAD_S = 20.0
+"""A source that comes faster than speech waits in its pipe, not in memory."""
+
+Events = queue.SimpleQueue[bus.Event | BaseException]
+
+
+def caption_live(
+    source: BufferedIOBase,
+    options: bus.StreamOptions,
+    settings: EngineSettings,
+    notify: Callable[[str], None],
+) -> Iterator[Caption]:
+    """Returns once the models are warm. `notify` hears when the pace changes."""
+    events: Events = queue.SimpleQueue()
+    inbox: queue.Queue[bus.Command | None] = queue.Queue(maxsize=4)
+    worker = Worker(settings, events.put)
+    worker.model.whisper.require(options.lang)
+    _prepare(worker.translation, options)
+    worker.handle(bus.Open(STREAM, options))
+
+    def read() -> None:
+        offset, odd_byte = 0, b""
+        while chunk := source.read1(READ_BYTES):
+            pcm = odd_byte + chunk
+            odd_byte = pcm[len(pcm) // 2 * 2 :]
+            inbox.put(bus.Audio(STREAM, offset, pcm))
+            offset += len(pcm) // 2
+            while worker.backlog_s(STREAM) > READ_AHEAD_S:
+                time.sleep(0.05)
+        inbox.put(bus.Close(STREAM))
+
+    def captions() -> Iterator[Caption]:
+        _in_background(read, events)
+        working = _in_background(lambda: worker.run(inbox), events)
+        yield from _until_closed(events, notify)
+        inbox.put(None)
+        working.join()
+
+    return captions()
+
+
+def caption_recording(
+    pcm: Iterable[bytes], options: bus.StreamOptions, settings: EngineSettings
+) -> Iterator[Caption]:
+    events: Events = queue.SimpleQueue()
+    model = load_speech_model(settings, choose_device(settings), live=False)
+    model.whisper.require(options.lang)
+    lines = transcribe(pcm, options.lang, model.whisper, options.glossary)
+    if not options.targets:
+        yield from lines
+        return
+    translation = TranslationService(settings, model.device, events.put)
+    _prepare(translation, options)
+    translation.configure(STREAM, options)
+
+    def recognise() -> None:
+        for line in lines:
+            events.put(bus.Captioned(STREAM, line))
+            translation.update(STREAM, line)
+        translation.close(STREAM, lambda: events.put(bus.Closed(STREAM)))
+
+    _in_background(recognise, events)
+    yield from _until_closed(events, lambda _: None)
+    translation.stop()
+
+
+def _prepare(translation: TranslationService, options: bus.StreamOptions) -> None:
+    for target in options.targets:
+        translation.prepare(options.lang, target)
+
+
+def _in_background(work: Callable[[], None], events: Events) -> threading.Thread:
+    def run() -> None:
+        try:
+            work()
+        except BaseException as error:
+            events.put(error)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    return thread
+
+
+def _until_closed(events: Events, notify: Callable[[str], None]) -> Iterator[Caption]:
+    pace, failure = "live", None
+    while not isinstance(event := events.get(), bus.Closed):
+        if isinstance(event, BaseException):
+            raise event
+        if isinstance(event, bus.Captioned):
+            yield event.caption
+        elif isinstance(event, bus.Failed):
+            raise AudimaxError(event.reason)
+        elif isinstance(event, bus.TranslationFailed):
+            failure = f"The translation into {event.lang} is incomplete: {event.reason}"
+            notify(failure)
+        elif isinstance(event, bus.Progress) and event.pace != pace:
+            pace = event.pace
+            notify("Live again." if pace == "live" else f"Catching up: {pace.replace('_', ' ')}.")
+    if failure:
+        raise AudimaxError(failure)

@@ -1,0 +1,117 @@
+"""Choosing the speech model and its device, and proving both by real inference."""
+
+import logging
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from engine.caption import SAMPLE_RATE
+from engine.errors import AudimaxError
+from engine.models.device import Device
+from engine.models.store import obtain
+from engine.settings import EngineSettings
+from engine.speech.pieces import Piece
+from engine.speech.prefix import CONTEXT_TOKENS
+from engine.speech.whisper import Request, Whisper
+
+log = logging.getLogger(__name__)
+
+BY_SIZE = (
+    "openai/whisper-large-v3-turbo",
+    "openai/whisper-small",
+    "openai/whisper-base",
+    "openai/whisper-tiny",
+)
+LARGEST_BATCH = {"cpu": 8, "cuda": 48}
+MOST_THREADS = 8
+ROUND_S = 1.2
+"""With a pass for every hall in this time, words settle in about two seconds."""
+
+
+@dataclass(frozen=True)
+class SpeechModel:
+    name: str
+    device: Device
+    whisper: Whisper
+    pass_s: float
+    """What a pass cost for each hall in the warm-up."""
+
+    @property
+    def capacity(self) -> int:
+        return max(1, int(ROUND_S / self.pass_s))
+
+    @property
+    def smaller(self) -> str | None:
+        """The model to fall back on when this one cannot keep up."""
+        if self.name not in BY_SIZE:
+            return None
+        return next(iter(BY_SIZE[BY_SIZE.index(self.name) + 1 :]), None)
+
+
+def usable_cores() -> int:
+    cores = psutil.cpu_count(logical=False) or os.cpu_count() or 1
+    return min(cores, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else cores
+
+
+def load_speech_model(settings: EngineSettings, device: Device, live: bool = True) -> SpeechModel:
+    """`live` spends all cores on one pass at a time; otherwise each core takes passes of its own."""
+    if device.name == "cuda":
+        try:
+            return load(settings.speech_model or BY_SIZE[0], device, settings, live)
+        except _DoesNotRun as error:
+            if settings.device == "cuda":
+                raise
+            device = Device(note=f"{error} Check the NVIDIA driver and the cuda extra.")
+    if device.note:
+        log.warning("Using the CPU. %s", device.note)
+    model = load(settings.speech_model or BY_SIZE[1], device, settings, live)
+    while live and not settings.speech_model and model.pass_s > ROUND_S and model.smaller:
+        log.warning("%s does not keep up on this machine; trying %s.", model.name, model.smaller)
+        try:
+            model = load(model.smaller, device, settings, live)
+        except AudimaxError as error:
+            log.warning("%s", error)
+            break
+    return model
+
+
+def load(name: str, device: Device, settings: EngineSettings, live: bool = True) -> SpeechModel:
+    folder = obtain(name, settings)
+    _use_wide_vectors()
+    cores = min(usable_cores(), MOST_THREADS)
+    threads, workers = (cores, 1) if live or device.name == "cuda" else (1, cores)
+    try:
+        whisper = Whisper(folder, device.name, device.compute_type, threads, workers)
+        return SpeechModel(name, device, whisper, _warm_up(whisper, device, live))
+    except (RuntimeError, ValueError, OSError) as error:
+        cause = str(error).splitlines()[0]
+        raise _DoesNotRun(f"{name} does not run as a Whisper model on {device.name}: {cause}.") from error
+
+
+class _DoesNotRun(AudimaxError):
+    pass
+
+
+def _warm_up(whisper: Whisper, device: Device, live: bool) -> float:
+    """Seconds for each hall in a typical pass, at best."""
+    noise = np.random.default_rng(0).normal(0, 0.01, 7 * SAMPLE_RATE).astype(np.float32)
+    word = Piece(tuple(whisper.tokenize(" and")), " and", 1.0)
+    request = Request(noise, "en", list(word.tokens) * CONTEXT_TOKENS, [word] * 20, most_tokens=4)
+    batch = [request] * (16 if device.name == "cuda" else 1)
+    times = []
+    for _ in range(3 if live else 1):
+        started = time.perf_counter()
+        whisper.hear(batch)
+        times.append((time.perf_counter() - started) / len(batch))
+    return min(times)
+
+
+def _use_wide_vectors() -> None:
+    """CTranslate2 leaves AVX-512 off unless asked; it takes a tenth off the encoder."""
+    cpu = Path("/proc/cpuinfo")
+    if cpu.exists() and "avx512_vnni" in cpu.read_text():
+        os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")

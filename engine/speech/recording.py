@@ -1,0 +1,91 @@
+"""A recording, where nobody waits for the next word: long windows, a beam, and batches on every core."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+
+import numpy as np
+
+from engine.caption import Caption
+from engine.glossary import Glossary
+from engine.speech import policy
+from engine.speech.lines import Lines
+from engine.speech.script import OPENINGS
+from engine.speech.voice import Break, Frame, VoiceGate
+from engine.speech.whisper import Hearing, Request, Whisper
+from engine.speech.window import FRAME_S, Window
+import os
+
+K = lambda n, d: float(os.environ.get(n, d))
+
+SHORTEST_FRAMES, LONGEST_FRAMES = int(18 / FRAME_S), int(28 / FRAME_S)
+BEAM = int(K("RB", 5))
+WINDOWS_A_BATCH = 4
+LINE_ENDS_AFTER_S = 2.0
+
+
+def transcribe(
+    pcm: Iterable[bytes], lang: str, whisper: Whisper, glossary: Glossary = ()
+) -> Iterator[Caption]:
+    """Final lines, in order. Only a few batches of audio are in memory at a time."""
+    lines = Lines(lang, first_id=0, start=0.0)
+    for window, hearing in _hear_all(_windows(pcm), lang, whisper):
+        loop = policy.loop_start(hearing.pieces)
+        for piece in map(window.in_lecture_time, hearing.pieces[:loop]):
+            if piece.is_word and piece.start - lines.spoken_until > LINE_ENDS_AFTER_S:
+                yield from lines.close()
+            yield from (caption for caption in lines.update([piece]) if caption.final)
+        explained_s = policy.explained_until(hearing.pieces[:loop])
+        if window.voiced_s(explained_s) > policy.MISSED_SPEECH_S:
+            yield from lines.mark(
+                "unclear", window.lecture_time(explained_s), window.lecture_time(window.seconds)
+            )
+    yield from lines.close()
+
+
+def _hear_all(windows: Iterator[Window], lang: str, whisper: Whisper) -> Iterator[tuple[Window, Hearing]]:
+    opening = whisper.tokenize(OPENINGS.get(lang, ""))
+
+    def hear(batch: list[Window]) -> list[tuple[Window, Hearing]]:
+        requests = [Request(window.audio(), lang, opening, beam=BEAM) for window in batch]
+        return list(zip(batch, whisper.hear(requests), strict=True))
+
+    running: deque[Future[list[tuple[Window, Hearing]]]] = deque()
+    with ThreadPoolExecutor(whisper.workers) as pool:
+        while group := list(islice(windows, whisper.workers * WINDOWS_A_BATCH)):
+            size = -(-len(group) // whisper.workers)  # a short recording is shared out evenly too
+            running.extend(pool.submit(hear, group[at : at + size]) for at in range(0, len(group), size))
+            while len(running) > whisper.workers:
+                yield from running.popleft().result()
+        while running:
+            yield from running.popleft().result()
+
+
+def _windows(pcm: Iterable[bytes]) -> Iterator[Window]:
+    frames: list[Frame] = []
+    for item in _gated(pcm):
+        if isinstance(item, Frame):
+            frames.append(item)
+        if len(frames) == LONGEST_FRAMES:
+            cut = _deepest_pause(frames)
+            yield Window(frames[:cut])
+            del frames[:cut]
+    if (rest := Window(frames)).voiced_s(0) >= policy.SHORTEST_SPEECH_S:
+        yield rest
+
+
+def _gated(pcm: Iterable[bytes]) -> Iterator[Frame | Break]:
+    gate = VoiceGate()
+    for chunk in pcm:
+        yield from gate.feed(chunk)
+    yield from gate.finish()
+
+
+def _deepest_pause(frames: list[Frame]) -> int:
+    """The middle of the longest stretch without voice; where there is none, the softest moment."""
+    late = frames[SHORTEST_FRAMES:]
+    quiet = np.convolve([not frame.voiced for frame in late], np.hanning(21), "same")
+    loudness = np.convolve([frame.samples.std() for frame in late], np.hanning(7), "same")
+    edge = 4  # the convolution makes both ends look soft
+    return SHORTEST_FRAMES + edge + int(np.argmax((quiet - loudness / (loudness.max() + 1e-9))[edge:-edge]))

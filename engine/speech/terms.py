@@ -1,0 +1,1 @@
+"""Steering recognition towards a course's own terms."""

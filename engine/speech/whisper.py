@@ -1,0 +1,223 @@
+"""Whisper on CTranslate2: encode, align and decode batches of short windows."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import ctranslate2
+import numpy as np
+import tokenizers
+from faster_whisper.feature_extractor import FeatureExtractor
+from faster_whisper.tokenizer import Tokenizer
+
+from engine.caption import SAMPLE_RATE
+from engine.errors import AudimaxError
+from engine.languages import english_name
+from engine.speech.pieces import Piece, group_tokens, tokens_of
+from engine.speech.prefix import Prompt, PromptLayout
+from engine.speech.voice import Samples
+import os
+
+K = lambda n, d: float(os.environ.get(n, d))
+
+MEL_HOP = 160
+ALIGNMENT_STEP_S = 0.02
+LONGEST_WINDOW_S = 30
+SILENCE_AFTER_S = K("PAD", 1.5)
+SHORTEST_WINDOW_S = K("MINW", 10)
+STANDS_ABOVE = K("KEEP", 0.75)
+
+
+@dataclass(frozen=True)
+class Request:
+    """One window of audio, and what is known of it."""
+
+    audio: Samples
+    lang: str
+    history: list[int]
+    """Tokens of what came before the window."""
+    committed: Sequence[Piece] = ()
+    """The window's first pieces, which are forced."""
+    draft: Sequence[Piece] = ()
+    """The last pass's guess at what follows."""
+    hints: Sequence[int] = ()
+    """Tokens of terms that may be in the window."""
+    most_tokens: int = 220
+    beam: int = 0
+    """0 for a quick pass, which keeps the draft where it still holds and leaves new pieces untimed.
+    Otherwise everything after `committed` is searched anew with this beam, and timed."""
+
+    @property
+    def batch_key(self) -> tuple[str, int]:
+        return self.lang, self.beam
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """Times are seconds from the start of the window."""
+
+    committed: list[Piece]
+    pieces: list[Piece]
+
+
+class Whisper:
+    def __init__(self, folder: Path, device: str, compute_type: str, threads: int, workers: int = 1) -> None:
+        self._model = ctranslate2.models.Whisper(
+            str(folder), device, compute_type=compute_type, intra_threads=threads, inter_threads=workers
+        )
+        self.workers = workers
+        self._text = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+        vocabulary = json.loads((folder / "vocabulary.json").read_bytes())
+        config = json.loads((folder / "config.json").read_bytes())
+        self._layout = PromptLayout(vocabulary)
+        self._features = FeatureExtractor(feature_size=self._model.n_mels)
+        self._end = vocabulary.index("<|endoftext|>")
+        self._suppressed = [*config["suppress_ids"], *range(self._end + 1, len(vocabulary))]
+        self.languages: tuple[str, ...] = ("en",)
+        if self._model.is_multilingual:
+            self.languages = tuple(vocabulary[token].strip("<|>") for token in config["lang_ids"])
+        self._task = cache(self._task_tokens)
+
+    def require(self, lang: str) -> None:
+        if lang not in self.languages:
+            raise AudimaxError(f"The speech model does not recognise {english_name(lang)}.")
+
+    def tokenize(self, text: str) -> list[int]:
+        return list(self._text.encode(text, add_special_tokens=False).ids)
+
+    def hear(self, batch: Sequence[Request]) -> list[Hearing]:
+        """One pass over requests that have the same `batch_key`."""
+        encoded = self._encode([request.audio for request in batch])
+        if batch[0].beam:
+            found = self._decode(encoded, batch, [[] for _ in batch])
+            return self._align(encoded, batch, found)
+        checked = self._align(encoded, batch, [request.draft for request in batch])
+        kept = [
+            _still_holding(now.pieces, request.draft) for now, request in zip(checked, batch, strict=True)
+        ]
+        return [
+            Hearing(hearing.committed, _with_times(pieces, hearing.pieces))
+            for hearing, pieces in zip(checked, self._decode(encoded, batch, kept), strict=True)
+        ]
+
+    def _task_tokens(self, lang: str) -> list[int]:
+        return list(Tokenizer(self._text, self._model.is_multilingual, "transcribe", lang).sot_sequence)
+
+    def _encode(self, windows: list[Samples]) -> Any:
+        seconds = max(len(audio) for audio in windows) / SAMPLE_RATE + SILENCE_AFTER_S
+        length = round(min(max(seconds, SHORTEST_WINDOW_S), LONGEST_WINDOW_S) * 2) * SAMPLE_RATE // 2
+        mels = [self._features(np.pad(audio, (0, length - len(audio))), padding=0) for audio in windows]
+        return self._model.encode(ctranslate2.StorageView.from_array(np.ascontiguousarray(mels)))
+
+    def _align(
+        self, encoded: Any, batch: Sequence[Request], drafts: Sequence[Sequence[Piece]]
+    ) -> list[Hearing]:
+        """Time and score all pieces against the audio, in one parallel pass."""
+        texts = [[*request.committed, *draft] for request, draft in zip(batch, drafts, strict=True)]
+        if not any(texts):
+            return [Hearing([], []) for _ in batch]
+        results = self._model.align(
+            encoded,
+            self._task(batch[0].lang),
+            [self._layout.inputs(tokens_of(pieces)) for pieces in texts],
+            [len(request.audio) // MEL_HOP for request in batch],
+        )
+        hearings = []
+        for request, pieces, result in zip(batch, texts, results, strict=True):
+            starts = {token: step * ALIGNMENT_STEP_S for token, step in reversed(result.alignments)}
+            probabilities, timed, first = result.text_token_probs, [], 0
+            for piece in pieces:
+                last = first + len(piece.tokens)
+                probability = min(probabilities[first:last])
+                timed.append(replace(piece, probability=probability, start=starts[first], end=starts[last]))
+                first = last
+            hearings.append(Hearing(timed[: len(request.committed)], timed[len(request.committed) :]))
+        return hearings
+
+    def _decode(self, encoded: Any, batch: Sequence[Request], kept: list[list[Piece]]) -> list[list[Piece]]:
+        """The pieces that follow the committed ones, starting with those `kept`."""
+        prompts = [
+            self._layout.prompt(
+                request.hints,
+                request.history,
+                self._task(request.lang),
+                tokens_of([*request.committed, *held]),
+            )
+            for request, held in zip(batch, kept, strict=True)
+        ]
+        found = []
+        for request, held, (tokens, probabilities) in zip(
+            batch, kept, self._generate(encoded, batch, prompts), strict=True
+        ):
+            known = [piece.probability for piece in held for _ in piece.tokens]
+            found.append(
+                group_tokens(tokens_of(held) + tokens, known + probabilities, request.lang, self._text.decode)
+            )
+        return found
+
+    def _generate(
+        self, encoded: Any, batch: Sequence[Request], prompts: list[Prompt]
+    ) -> list[tuple[list[int], list[float]]]:
+        # Early in a lecture a stream has too little history to fill the prompt, and goes apart.
+        by_length = defaultdict(list)
+        for row, prompt in enumerate(prompts):
+            by_length[prompt.parallel].append(row)
+        beam, outputs = batch[0].beam, {}
+        for parallel, rows in by_length.items():
+            steps = max(prompts[row].forced + batch[row].most_tokens for row in rows)
+            # The library decodes min(max_length / 2, max_length - prompt) steps.
+            results = self._model.generate(
+                encoded if len(by_length) == 1 else _rows_of(encoded, rows),
+                [prompts[row].ids for row in rows],
+                beam_size=max(beam, 1),
+                max_length=min(448, max(2 * steps, parallel - 1 + steps)),
+                suppress_blank=False,
+                suppress_tokens=self._suppressed,
+                return_logits_vocab=not beam,
+            )
+            for row, result in zip(rows, results, strict=True):
+                forced = prompts[row].forced
+                tokens = result.sequences_ids[0][forced:]
+                probabilities = [1.0] * len(tokens)
+                if not beam:
+                    logits = result.logits[0][forced : forced + len(tokens)]
+                    probabilities = [_top_probability(step, self._end) for step in logits]
+                outputs[row] = tokens, probabilities
+        return [outputs[row] for row in range(len(batch))]
+
+
+def _on_cpu(view: Any) -> Samples:
+    return np.array(view.to_device(ctranslate2.Device.cpu).to(ctranslate2.DataType.float32))
+
+
+def _rows_of(encoded: Any, rows: list[int]) -> Any:
+    return ctranslate2.StorageView.from_array(_on_cpu(encoded)[rows])
+
+
+def _top_probability(logits: Any, end: int) -> float:
+    scores = _on_cpu(logits).ravel()[: end + 1]
+    return float(1 / np.exp(scores - scores.max()).sum())
+
+
+def _still_holding(draft: list[Piece], before: Sequence[Piece]) -> list[Piece]:
+    """The start of the draft that decoding again would most likely repeat."""
+    for index, (now, then) in enumerate(zip(draft, before, strict=True)):
+        # A token with more than half the probability is the one that a greedy search picks. A rare
+        # name never gets there; once found twice, it stands until new audio speaks against it.
+        if now.probability <= 0.5 and not (then.timed and now.probability > STANDS_ABOVE * then.probability):
+            return draft[:index]
+    return draft
+
+
+def _with_times(pieces: list[Piece], checked: list[Piece]) -> list[Piece]:
+    """Carry the draft's times and probabilities over to the pieces that repeat it."""
+    carried = []
+    for new, old in zip(pieces, checked, strict=False):
+        if new.spelling != old.spelling:
+            break
+        carried.append(replace(old, tokens=new.tokens, text=new.text))
+    return carried + pieces[len(carried) :]

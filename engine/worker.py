@@ -1,0 +1,218 @@
+"""Schedules and batches the streams that share one copy of the models."""
+
+import logging
+import queue
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from engine.bus import messages as bus
+from engine.caption import SAMPLE_RATE, Caption
+from engine.errors import AudimaxError
+from engine.models.device import choose_device
+from engine.pacing import GIVE_UP_AFTER_S, Pacer
+from engine.settings import EngineSettings
+from engine.speech.loading import LARGEST_BATCH, load, load_speech_model
+from engine.speech.stream import SpeechStream
+from engine.speech.whisper import Hearing, Request, Whisper
+from engine.translation.service import TranslationService
+
+log = logging.getLogger(__name__)
+
+ALIVE_EVERY_S = 1.0
+PROGRESS_EVERY = SAMPLE_RATE // 2
+KEPT_WHEN_GIVING_UP_S = 3.0
+
+
+@dataclass
+class _Stream:
+    name: str
+    options: bus.StreamOptions
+    speech: SpeechStream
+    pacer: Pacer = field(default_factory=Pacer)
+    served_at: float = 0.0
+    reported: int = 0
+    closing: bool = False
+
+
+class Worker:
+    """`handle` and `step` belong to one thread. `emit` is also called from the translator's."""
+
+    def __init__(
+        self,
+        settings: EngineSettings,
+        emit: Callable[[bus.Event], None],
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._settings, self._emit, self._clock = settings, emit, clock
+        self._streams: dict[str, _Stream] = {}
+        self._announced = False
+        self._smaller: Whisper | None = None
+        self._smaller_wanted = False
+        # The translator looks for its models while Whisper loads.
+        device = choose_device(settings)
+        self.translation = TranslationService(settings, device, emit, self._routes_changed)
+        self.model = load_speech_model(settings, device)
+        if self.model.device.name != device.name:
+            self.translation.stop()
+            self.translation = TranslationService(settings, self.model.device, emit, self._routes_changed)
+        self.capacity = settings.max_halls or self.model.capacity
+
+    def run(self, inbox: "queue.Queue[bus.Command | None]") -> None:
+        """Announce `Ready`, then serve until None arrives."""
+        self._emit(self._ready())
+        self._announced = True
+        busy = False
+        while True:
+            self._emit(bus.Alive())
+            try:
+                commands = [inbox.get(block=not busy, timeout=ALIVE_EVERY_S)]
+            except queue.Empty:
+                commands = []
+            commands += [inbox.get() for _ in range(inbox.qsize())]
+            for command in commands:
+                if command is None:
+                    self.translation.stop()
+                    return
+                self.handle(command)
+            busy = self.step()
+
+    def backlog_s(self, name: str) -> float:
+        stream = self._streams.get(name)
+        return stream.speech.backlog.seconds if stream else 0.0
+
+    def handle(self, command: bus.Command) -> None:
+        if isinstance(command, bus.Translate):
+            self.translation.submit(command)
+        elif isinstance(command, bus.Cancel):
+            self._drop(command.name)
+        else:
+            try:
+                if isinstance(command, bus.Open):
+                    self._open(command)
+                elif stream := self._streams.get(command.stream):
+                    self._handle_for(stream, command)
+            except AudimaxError as error:
+                self._fail(command.stream, str(error))
+
+    def step(self) -> bool:
+        """One pass for the streams whose turn it is. False if none was due."""
+        due = [stream for stream in self._streams.values() if stream.speech.due(stream.pacer.level.step_s)]
+        due.sort(key=lambda stream: (not stream.options.priority, stream.served_at))
+        # Each due stream gets one pass a round, so none can starve another.
+        batches: dict[tuple[Whisper, object], list[tuple[_Stream, Request]]] = defaultdict(list)
+        for stream in due:
+            self._pace(stream)
+            if request := stream.speech.request():
+                batches[self._whisper_for(stream), request.batch_key].append((stream, request))
+            else:
+                self._apply(stream, None)
+        largest = LARGEST_BATCH[self.model.device.name]
+        for (whisper, _), waiting in batches.items():
+            for first in range(0, len(waiting), largest):
+                batch = waiting[first : first + largest]
+                hearings = whisper.hear([request for _, request in batch])
+                for (stream, _), hearing in zip(batch, hearings, strict=True):
+                    self._apply(stream, hearing)
+                self._emit(bus.Alive())
+        return bool(due)
+
+    def _open(self, command: bus.Open) -> None:
+        self._drop(command.stream)
+        self.model.whisper.require(command.options.lang)
+        if len(self._streams) >= self.capacity:
+            raise AudimaxError(
+                f"The engine is full: with {self.model.name} it carries {self.capacity} at once, "
+                "and another lecture would delay those that are running."
+            )
+        speech = SpeechStream(
+            command.options.lang,
+            self.model.whisper.tokenize,
+            command.offset,
+            command.first_line,
+            command.context,
+        )
+        self._streams[command.stream] = _Stream(
+            command.stream, command.options, speech, reported=command.offset
+        )
+        self.translation.configure(command.stream, command.options)
+
+    def _handle_for(
+        self, stream: _Stream, command: bus.Audio | bus.Configure | bus.Flush | bus.Close
+    ) -> None:
+        backlog, now = stream.speech.backlog, self._clock()
+        if isinstance(command, bus.Audio):
+            backlog.feed(command.offset, command.pcm, now)
+            if not backlog:
+                self._report(stream)
+        elif isinstance(command, bus.Configure):
+            if command.options.lang != stream.options.lang:
+                self.model.whisper.require(command.options.lang)
+                backlog.switch(command.options.lang, now)
+            stream.options = command.options
+            self.translation.configure(stream.name, command.options)
+        else:
+            backlog.flush(now)
+            stream.closing |= isinstance(command, bus.Close)
+
+    def _pace(self, stream: _Stream) -> None:
+        stream.served_at = now = self._clock()
+        waited_s = stream.speech.backlog.waited_s(now)
+        stream.pacer.observe(waited_s, now)
+        if waited_s > GIVE_UP_AFTER_S:
+            stream.speech.backlog.give_up(KEPT_WHEN_GIVING_UP_S, now)
+
+    def _whisper_for(self, stream: _Stream) -> Whisper:
+        if stream.pacer.level.pace != "smaller_model":
+            return self.model.whisper
+        if not self._smaller_wanted and self.model.smaller:
+            self._smaller_wanted = True
+            threading.Thread(target=self._load_smaller, args=(self.model.smaller,), daemon=True).start()
+        return self._smaller or self.model.whisper
+
+    def _load_smaller(self, name: str) -> None:
+        log.warning("%s does not keep up; %s will stand in while that lasts.", self.model.name, name)
+        try:
+            self._smaller = load(name, self.model.device, self._settings).whisper
+        except AudimaxError as error:
+            log.warning("%s", error)
+
+    def _apply(self, stream: _Stream, hearing: Hearing | None) -> None:
+        captions: list[Caption] = stream.speech.apply(hearing, stream.pacer.level.tentative)
+        for caption in captions:
+            self._emit(bus.Captioned(stream.name, caption))
+            self.translation.update(stream.name, caption)
+        self._report(stream, at_once=stream.speech.idle and any(caption.final for caption in captions))
+        if stream.closing and stream.speech.idle:
+            del self._streams[stream.name]
+            self.translation.close(stream.name, lambda: self._emit(bus.Closed(stream.name)))
+
+    def _report(self, stream: _Stream, at_once: bool = False) -> None:
+        backlog = stream.speech.backlog
+        heard = backlog.first_offset if backlog else backlog.received
+        if at_once or heard - stream.reported >= PROGRESS_EVERY:
+            stream.reported = heard
+            if not backlog:
+                stream.pacer.observe(0.0, self._clock())
+            self._emit(bus.Progress(stream.name, heard, stream.speech.settled, stream.pacer.level.pace))
+
+    def _fail(self, name: str, reason: str) -> None:
+        self._drop(name)
+        self._emit(bus.Failed(name, reason))
+
+    def _drop(self, name: str) -> None:
+        self._streams.pop(name, None)
+        self.translation.cancel(name)
+
+    def _ready(self) -> bus.Ready:
+        model = self.model
+        routes = self.translation.routes()
+        return bus.Ready(
+            model.name, model.device.name, model.whisper.languages, routes, self.capacity, not self._announced
+        )
+
+    def _routes_changed(self) -> None:
+        if self._announced:
+            self._emit(self._ready())
