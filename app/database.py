@@ -28,6 +28,7 @@ def open_file(path: Path, migration_sets: Iterable[Migrations]) -> Database:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     path.touch(mode=0o600)
     db = Database(sqlite3.connect(path, check_same_thread=False), execute_plugins=False)
+    db.conn.create_function("casefold", 1, str.casefold, deterministic=True)  # lower() knows only ASCII
     try:
         # secure_delete: what a lecturer withdraws must not linger in free pages.
         db.executescript(

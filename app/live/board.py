@@ -1,11 +1,15 @@
 """What is on in each hall now and next."""
 
+import json
+from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
 
 from app.context import db, now
+from app.database import Parameters
 from app.live import consent, rules
+from app.live.lectures import TO_BE_HELD
 from app.live.service import Live, Session
 from app.live.status import shown_state
 from app.timetable import courses, halls
@@ -41,37 +45,20 @@ def running_slot(live: Live, session: Session) -> Slot:
     )
 
 
-def booked_slots(where: str, parameters: list[float]) -> list[tuple[Booking, Slot]]:
-    captioned = {
-        row[0]
-        for row in db().execute(
-            f"SELECT b.id FROM bookings b WHERE {where} AND {consent.CAPTIONED}", parameters
-        )
-    }
-    return [
-        (
-            each,
-            Slot(
-                each.course_id,
-                each.title,
-                "coming" if each.id in captioned else "not_captioned",
-                each.starts_at,
-                each.ends_at,
-            ),
-        )
-        for each in select_bookings(db(), where, parameters)
-    ]
+def next_slot(course_id: int) -> Slot | None:
+    where = (
+        f"b.id = (SELECT id FROM bookings b WHERE course_id = ?2 AND {TO_BE_HELD} ORDER BY ends_at LIMIT 1)"
+    )
+    return next((slot for _hall_id, slot in _booked_slots(where, [now(), course_id])), None)
 
 
 def hall_rows(live: Live, shown: list[Hall]) -> list[Row]:
     running = {session.lecture.hall_id: session for session in live.all_running()}
     slots = {hall.id: [running_slot(live, running[hall.id])] if hall.id in running else [] for hall in shown}
-    first_two = f"""b.id IN (SELECT n.id FROM halls JOIN bookings n ON n.id IN (
-        SELECT id FROM bookings x WHERE x.hall_id = halls.id AND x.ends_at > ?1 AND NOT x.cancelled
-        AND NOT EXISTS (SELECT 1 FROM lectures l WHERE l.booking_id = x.id) ORDER BY x.ends_at LIMIT 2)
-        {"WHERE halls.id = ?2" if len(shown) == 1 else ""})"""
-    for booking, slot in booked_slots(first_two, [now(), shown[0].id] if len(shown) == 1 else [now()]):
-        slots.get(booking.hall_id, []).append(slot)
+    first_two = f"""b.id IN (SELECT n.id FROM json_each(?2) hall JOIN bookings n ON n.id IN (
+        SELECT id FROM bookings b WHERE hall_id = hall.value AND {TO_BE_HELD} ORDER BY ends_at LIMIT 2))"""
+    for hall_id, slot in _booked_slots(first_two, [now(), json.dumps(list(slots))]):
+        slots[hall_id].append(slot)
     notices = halls.current_notices(db(), now())
     return [
         Row(hall, slots[hall.id][:2], [each for each in notices if each.hall_id == hall.id]) for hall in shown
@@ -81,6 +68,14 @@ def hall_rows(live: Live, shown: list[Hall]) -> list[Row]:
 def week(search: str, captioned: bool, limit: int) -> list[Booking]:
     where = f"""b.starts_at BETWEEN ?1 - {LONGEST_BOOKING_S} AND ?1 + {WEEK_S}
                 AND b.ends_at > ?1 AND NOT b.cancelled
-                AND (instr(lower(c.title), lower(?2)) OR instr(lower(h.name), lower(?2)))
+                AND instr(casefold(c.title || ' ' || h.name), ?2)
                 AND {"" if captioned else "NOT"} {consent.CAPTIONED}"""
-    return select_bookings(db(), where, [now(), search], limit)
+    return select_bookings(db(), where, [now(), search.casefold()], limit)
+
+
+def _booked_slots(where: str, parameters: Parameters) -> Iterator[tuple[int, Slot]]:
+    """Each with its hall's id."""
+    sql = f"""SELECT b.hall_id, b.course_id, c.title, {consent.CAPTIONED}, b.starts_at, b.ends_at
+              FROM bookings b JOIN courses c ON c.id = b.course_id WHERE {where} ORDER BY b.starts_at"""
+    for hall_id, course_id, title, captioned, starts_at, ends_at in db().execute(sql, parameters):
+        yield hall_id, Slot(course_id, title, "coming" if captioned else "not_captioned", starts_at, ends_at)

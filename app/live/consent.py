@@ -16,6 +16,7 @@ LONGEST_TERM_S = 183 * 24 * 3600
 _IN_FORCE = "k.withdrawn_at IS NULL AND k.replaced_at IS NULL"
 _COVERS_BOOKING = f"""
     k.course_id = b.course_id AND {_IN_FORCE} AND (k.booking_id = b.id OR k.valid_until >= b.starts_at)
+    AND NOT EXISTS (SELECT 1 FROM consent_exceptions e WHERE e.booking_id = b.id AND e.user_id = k.user_id)
     AND EXISTS (SELECT 1 FROM users u WHERE u.id = k.user_id AND u.active)
     AND (k.user_id = b.substitute_id OR b.substitute_id IS NULL AND EXISTS (
         SELECT 1 FROM course_members m
@@ -80,6 +81,18 @@ def revoke(
     db.execute(sql, [now, user_id, course_id, lecture_id, booking_id])
 
 
+def enable_booking(db: Database, user_id: int, booking: Booking, now: float) -> None:
+    """One click agrees to live captions and to nothing more, unless the term's consent says so."""
+    db.execute("DELETE FROM consent_exceptions WHERE booking_id = ? AND user_id = ?", [booking.id, user_id])
+    if user_id not in for_booking(db, booking):
+        give(db, user_id, booking.course_id, Choices(), now, booking_id=booking.id)
+
+
+def disable_booking(db: Database, user_id: int, booking: Booking, now: float) -> None:
+    revoke(db, user_id, booking.course_id, now, booking_id=booking.id)
+    db.execute("INSERT OR IGNORE INTO consent_exceptions VALUES (?, ?)", [booking.id, user_id])
+
+
 def record_withdrawal(db: Database, user_id: int, course_id: int, purpose: Purpose, now: float) -> None:
     """Without captions nothing else is left to agree to."""
     sql = """UPDATE consents SET withdrawn_at = ?
@@ -93,25 +106,23 @@ def record(db: Database, user_id: int, course_id: int) -> list[Consent]:
     return fetch_all(db, Consent, sql, [course_id, user_id])
 
 
-def latest_choices(db: Database, user_id: int, course_id: int) -> Choices:
-    rows = record(db, user_id, course_id)
-    return _choices([row for row in rows if row.given_at == rows[0].given_at and not row.withdrawn_at])
+def usual_choices(db: Database, user_id: int, course_id: int, now: float) -> Choices:
+    """What a form starts with: the term's choices, or else the last lecture's."""
+    held = [row for row in record(db, user_id, course_id) if row.lecture_id]
+    last = [row for row in held if row.lecture_id == held[0].lecture_id and not row.withdrawn_at]
+    return _choices(for_term(db, user_id, course_id, now) or last)
 
 
-def term_ends_at(db: Database, user_id: int, course_id: int, now: float) -> float | None:
-    rows = (row for row in record(db, user_id, course_id) if not (row.withdrawn_at or row.replaced_at))
-    return next((row.valid_until for row in rows if row.valid_until and row.valid_until > now), None)
+def for_term(db: Database, user_id: int, course_id: int, now: float) -> list[Consent]:
+    sql = f"SELECT * FROM consents k WHERE course_id = ? AND user_id = ? AND valid_until > ? AND {_IN_FORCE}"
+    return fetch_all(db, Consent, sql, [course_id, user_id, now])
 
 
 def for_booking(db: Database, booking: Booking) -> dict[int, Choices]:
-    """By speaker. Choices made for this very booking go before those for the term."""
+    """By speaker."""
     sql = f"SELECT k.* FROM bookings b JOIN consents k WHERE b.id = ? AND {_COVERS_BOOKING}"
     rows = fetch_all(db, Consent, sql, [booking.id])
-    choices = {}
-    for user_id in {row.user_id for row in rows}:
-        own = [row for row in rows if row.user_id == user_id]
-        choices[user_id] = _choices([row for row in own if row.booking_id] or own)
-    return choices
+    return {each.user_id: _choices([row for row in rows if row.user_id == each.user_id]) for each in rows}
 
 
 def speakers(db: Database, booking: Booking) -> list[int]:

@@ -65,13 +65,12 @@ def console(course_id: int) -> str:
     course = managed_course(course_id, "lecturer", "substitute", "assistant")
     user = acting_user()
     offer = unattended.offer(live(), course_id, user.id)
-    agreed = consent.for_booking(db(), offer.booking).get(user.id) if offer else None
     return render_template(
         "live/console.html",
         course=course,
         standing=standing(user, course_id),
         booking=offer and offer.booking,
-        choices=agreed or consent.latest_choices(db(), user.id, course_id),
+        choices=consent.usual_choices(db(), user.id, course_id, now()),
         languages=_spoken_languages(course.lang),
         join_url=_join_url(course),
         local_only=is_loopback(_join_url(course)),
@@ -100,8 +99,10 @@ def course(course_id: int) -> str:
         more="all" not in request.args and len(coming) > BOOKINGS_SHOWN,
         consents={each.id: consent.for_booking(db(), each) for each in coming},
         teaches=courses.member_role(db(), course_id, user.id) == "lecturer",
-        term_ends_at=consent.term_ends_at(db(), user.id, course_id, now()),
-        choices=consent.latest_choices(db(), user.id, course_id),
+        term_ends_at=next(
+            (row.valid_until for row in consent.for_term(db(), user.id, course_id, now())), None
+        ),
+        choices=consent.usual_choices(db(), user.id, course_id, now()),
         members=courses.members(db(), course_id),
         languages=_spoken_languages(shown.lang),
         join_url=_join_url(shown),
@@ -212,11 +213,9 @@ def enable_booking(booking_id: int) -> ResponseReturnValue:
     shown, user = found(bookings.get_booking(db(), booking_id)), acting_user()
     if user.id not in consent.speakers(db(), shown):
         abort(403)
-    if "off" in request.form:
-        consent.revoke(db(), user.id, shown.course_id, now(), booking_id=booking_id)
-    else:
-        # One click agrees to live captions and to nothing more. Keeping is chosen at the start.
-        consent.give(db(), user.id, shown.course_id, Choices(), now(), booking_id=booking_id)
+    (consent.disable_booking if "off" in request.form else consent.enable_booking)(
+        db(), user.id, shown, now()
+    )
     return _saved(shown.course_id, _("Saved."))
 
 

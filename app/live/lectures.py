@@ -10,6 +10,9 @@ from app.database import fetch_all, fetch_one
 State = Literal["live", "paused", "ended"]
 
 HALL_SENDER = "hall"
+TO_BE_HELD = """b.ends_at > ?1 AND NOT b.cancelled
+                AND NOT EXISTS (SELECT 1 FROM lectures l WHERE l.booking_id = b.id)"""
+"""A condition on the booking `b`, with the time as first parameter."""
 
 
 class Lecture(Struct, frozen=True):
@@ -48,7 +51,3 @@ def lectures_by(db: Database, user_id: int, course_id: int) -> list[Lecture]:
     return fetch_all(
         db, Lecture, "SELECT * FROM lectures WHERE course_id = ? AND user_id = ?", [course_id, user_id]
     )
-
-
-def has_lecture(db: Database, booking_id: int) -> bool:
-    return db.execute("SELECT 1 FROM lectures WHERE booking_id = ?", [booking_id]).fetchone() is not None

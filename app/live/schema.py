@@ -47,6 +47,12 @@ def create_lectures(db: Database) -> None:
         CREATE INDEX consents_by_course ON consents (course_id, user_id);
         CREATE INDEX consents_by_booking ON consents (booking_id);
         CREATE INDEX consents_by_lecture ON consents (lecture_id);
+        -- Bookings that a speaker has taken out of their consent for the term.
+        CREATE TABLE consent_exceptions (
+            booking_id INTEGER NOT NULL REFERENCES bookings ON DELETE CASCADE,
+            user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+            PRIMARY KEY (booking_id, user_id)
+        );
         -- The final lines of lectures whose text is kept.
         CREATE TABLE kept_lines (
             lecture_id INTEGER NOT NULL REFERENCES lectures ON DELETE CASCADE,

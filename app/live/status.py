@@ -6,7 +6,7 @@ from msgspec import Struct, to_builtins
 
 from app.context import db, now
 from app.live import consent, rules, unattended
-from app.live.lectures import HALL_SENDER
+from app.live.lectures import HALL_SENDER, TO_BE_HELD
 from app.live.senders import Console
 from app.live.service import Live, Session
 from app.timetable import bookings, courses, halls
@@ -47,11 +47,8 @@ def course_status(live: Live, course_id: int) -> Status:
     session, coming = live.latest(course_id), None
     hall_id = session.lecture.hall_id if session else None
     if not live.running(course_id):
-        held = "EXISTS (SELECT 1 FROM lectures l WHERE l.booking_id = b.id)"
-        where = (
-            f"b.course_id = ? AND b.ends_at > ? AND NOT b.cancelled AND NOT {held} AND {consent.CAPTIONED}"
-        )
-        for booking in bookings.select_bookings(db(), where, [course_id, now()], 1):
+        where = f"{TO_BE_HELD} AND b.course_id = ?2 AND {consent.CAPTIONED}"
+        for booking in bookings.select_bookings(db(), where, [now(), course_id], 1):
             coming, hall_id = Coming(booking.starts_at, booking.hall_name), booking.hall_id
     notices = [each.text for each in halls.current_notices(db(), now()) if each.hall_id in (None, hall_id)]
     if session is None:

@@ -49,6 +49,9 @@ def front() -> str:
         course = courses.get_course(db(), each.lecture.course_id)
         if course and (course in mine or (course.access == "public" and each.lecture.hall_id is None)):
             slots[course.id] = board.running_slot(live(), each)
+    for course in mine:
+        if course.id not in slots and (slot := board.next_slot(course.id)):
+            slots[course.id] = slot
     return render_template(
         "live/board.html" if "board" in request.args else "live/front.html",
         hall_list=_hall_list(may_be_stale="board" in request.args),

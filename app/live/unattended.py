@@ -7,7 +7,7 @@ from msgspec import Struct
 from app.context import db, now
 from app.i18n import _, format_clock
 from app.live import consent, rules
-from app.live.lectures import HALL_SENDER, get_lecture, has_lecture
+from app.live.lectures import HALL_SENDER, TO_BE_HELD, get_lecture
 from app.live.service import Live, Session
 from app.timetable import bookings, courses, halls
 from app.timetable.bookings import Booking
@@ -90,10 +90,10 @@ def _follow_booking(live: Live, session: Session) -> None:
 
 
 def _start_automatically(live: Live) -> None:
-    where = "c.auto_start AND b.starts_at BETWEEN ?1 - ?2 AND ?1 AND b.ends_at > ?1 AND NOT b.cancelled"
+    """Once for each booking: what the lecturer has stopped stays stopped."""
+    where = f"c.auto_start AND b.starts_at BETWEEN ?1 - ?2 AND ?1 AND {TO_BE_HELD}"
     for booking in bookings.select_bookings(db(), where, [now(), bookings.LONGEST_BOOKING_S]):
-        # One lecture a booking: what the lecturer has stopped stays stopped.
-        if booking.hall_id not in live.senders.halls or has_lecture(db(), booking.id):
+        if booking.hall_id not in live.senders.halls:
             continue
         if live.in_hall(booking.hall_id) or live.running(booking.course_id):
             continue

@@ -1,5 +1,7 @@
 """The real server, with whoever holds its standard input and output in the engine's place."""
 
+# ruff: noqa: E402
+
 from gevent import monkey
 
 monkey.patch_all()

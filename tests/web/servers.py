@@ -74,7 +74,9 @@ class Server:
 
     def course(self, title, email="ada@example.edu"):
         with self.database() as db:
-            user = users.user_by_email(db, email) or users.create_user(db, email, "Ada", "lecturer", PASSWORD_HASH)
+            user = users.user_by_email(db, email) or users.create_user(
+                db, email, "Ada", "lecturer", PASSWORD_HASH
+            )
             return courses.create_course(db, title, "en", user.id)
 
     def sign_in(self, page, email="ada@example.edu"):
@@ -103,7 +105,11 @@ class ScriptedServer(Server):
         write_message(self.process.stdin, event)
 
     def sent(self, kind, stream=None):
-        return [c for c in list(self.commands) if isinstance(c, kind) and stream in (None, getattr(c, "stream", None))]
+        return [
+            c
+            for c in list(self.commands)
+            if isinstance(c, kind) and stream in (None, getattr(c, "stream", None))
+        ]
 
     def caption(self, stream, *captions):
         for caption in captions:

@@ -37,7 +37,9 @@ def test_readers_get_doubt_and_fillers_but_no_word_times(campus, course, student
 def test_each_reader_gets_only_their_own_language(campus, course, student, console):
     german, french = student.read(course, lang="de_AT"), student.read(course, lang="fr", transcript=False)
     campus.bus.caption(line(0, "Good", final=False), line(0, "Good day."))
-    campus.bus.caption(line(0, "Guten Tag.", lang="de", source="en"), line(0, "Bonjour.", lang="fr", source="en"))
+    campus.bus.caption(
+        line(0, "Guten Tag.", lang="de", source="en"), line(0, "Bonjour.", lang="fr", source="en")
+    )
     assert texts(german.got("caption")) == ["Good", "Good day.", "Guten Tag."]
     assert texts(french.got("caption")) == ["Good day.", "Bonjour."]
 
@@ -169,7 +171,9 @@ def test_the_spoken_language_can_change(campus, course, student, console):
     assert (reader.last("status")["lang"], reader.last("caption")["text"]) == ("de", "Guten")
 
 
-@pytest.mark.parametrize(("lang", "cause"), [("klingon!", "Unknown language"), ("fi", "does not know Finnish")])
+@pytest.mark.parametrize(
+    ("lang", "cause"), [("klingon!", "Unknown language"), ("fi", "does not know Finnish")]
+)
 def test_an_unknown_language_is_refused_by_name(campus, ada, course, lang, cause):
     assert cause in ada.console(course).ask("start", lang=lang)["error"]
     assert campus.bus.sent(m.Open) == []

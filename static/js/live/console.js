@@ -127,7 +127,7 @@ function draw() {
   const obstacle = !running && !wantsHall && standing !== "assistant" && Microphone.obstacle();
   showMessages(byId("warnings"), [...warnings(), ...(obstacle ? [obstacle] : [])]);
   byId("start").hidden = Boolean(running) || standing === "assistant";
-  byId("running").hidden = !running;
+  byId("controls").hidden = byId("running").hidden = !running;
   byId("test").hidden = Boolean(running) || microphone.isOpen || wantsHall;
   byId("microphone").disabled = running ? !running.own : standing === "assistant";
   setText(byId("started"), running ? startedAgo(status.started_at) : "");
@@ -162,7 +162,7 @@ socket.on("order", (order) => {
   hadLecture = Boolean(order.lecture);
 });
 socket.on("state", (fresh) => {
-  const focusLost = byId(fresh.running ? "start" : "running").contains(document.activeElement);
+  const focusLost = byId(fresh.running ? "start" : "controls").contains(document.activeElement);
   state = fresh;
   setServerTime(state.now);
   draw();

@@ -54,6 +54,12 @@ export class Transcript {
     });
   }
 
+  /** Draws every line anew, after a highlighter has changed its mind. */
+  refresh() {
+    this.#captions = new WeakMap();
+    this.redraw(this.#show);
+  }
+
   /** The last line that the reader can see now. */
   lastInView() {
     return this.following ? this.feed.newest : Number(this.#rowAt(this.#scroller.clientHeight)?.dataset.id ?? -1);

@@ -1,0 +1,48 @@
+"""Chromium, with a file as its microphone."""
+
+import shutil
+import wave
+
+import numpy as np
+
+LAPTOP = {"width": 1280, "height": 800}
+PHONE = {"width": 375, "height": 720}
+
+
+def write_wav(path, samples, rate):
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, rate, 0, "NONE", ""))
+        file.writeframes(np.asarray(samples, "<i2").tobytes())
+    return path
+
+
+def launch(playwright, microphone=None, allowed=True, more=()):
+    arguments = ["--use-fake-device-for-media-stream", *more]
+    arguments += ["--use-fake-ui-for-media-stream" if allowed else "--deny-permission-prompts"]
+    arguments += [f"--use-file-for-fake-audio-capture={microphone}"] if microphone else []
+    return playwright.chromium.launch(executable_path=shutil.which("chromium"), args=arguments)
+
+
+class Visitors:
+    """Pages of separate people. Any script error or breach of the content security policy is noted."""
+
+    def __init__(self, browser):
+        self.browser, self.problems, self._contexts = browser, [], []
+
+    def __call__(self, url=None, viewport=LAPTOP, **options):
+        self._contexts.append(self.browser.new_context(viewport=viewport, **options))
+        page = self._contexts[-1].new_page()
+        page.set_default_timeout(15_000)
+        page.on("pageerror", lambda error: self.problems.append(error.stack or str(error)))
+        page.on("console", lambda note: "Content Security" in note.text and self.problems.append(note.text))
+        if url:
+            page.goto(url)
+        return page
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_error):
+        for context in self._contexts:
+            context.close()
+        assert self.problems == []
