@@ -20,7 +20,7 @@ Glossary = tuple[Term, ...]
 
 
 # Endings of plurals and cases. Other languages match a term only as it is written.
-_ENDINGS = {
+ENDINGS = {
     "de": ("e", "n", "s", "m", "r", "en", "es", "em", "er", "ern", "nen"),
     "en": ("s", "es"),
     "es": ("s", "es"),
@@ -95,7 +95,7 @@ class TermFinder:
         return longest
 
     def _stems(self, word: str) -> list[str]:
-        endings = [ending for ending in _ENDINGS.get(self._lang, ()) if word.endswith(ending)]
+        endings = [ending for ending in ENDINGS.get(self._lang, ()) if word.endswith(ending)]
         stems = [word.removesuffix(ending) for ending in endings]
         return [word, *(stem for stem in stems if len(stem) >= _SHORTEST_INFLECTED or word == stem + "s")]
 

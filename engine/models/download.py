@@ -13,6 +13,8 @@ from tqdm import tqdm
 from engine.errors import AudimaxError
 from engine.models.checkpoint import WEIGHT_FILES
 
+constants.HF_HUB_DISABLE_TELEMETRY = True
+
 SMALL_FILES = (
     "config.json",
     "generation_config.json",

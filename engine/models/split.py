@@ -41,12 +41,49 @@ def split(spec: Any) -> dict[str, Any]:
     decoder.projection.bias = np.pad(widened(bias), added, constant_values=-1e4)
     decoder.projection.weight = np.pad(decoder.projection.weight, (added, (0, 0)))
 
+    for layer in decoder.layer:
+        if hasattr(layer.self_attention, "relative_attention_bias"):
+            _position_bias_as_keys(layer.self_attention)
+
     whisper = WhisperSpec(1, 1, 1, 1)
     whisper.decoder = decoder
     _fill_unused(whisper.encoder, embeddings.shape[1])
     renamed = ["<|endoftext|>" if token == "</s>" else token for token in tokens]
     whisper.register_vocabulary([START, *renamed, NO_TIMESTAMPS, *(f"<|{i}|>" for i in range(len(common)))])
     return {"encoder": encoder, "decoder": whisper}
+
+
+def _position_bias_as_keys(attention: Any) -> None:
+    """CTranslate2 looks T5's position bias up at the wrong distances in a prompt, but not relative keys.
+
+    So each head gets a few more dimensions, in which its query is constant and picks that head's
+    bias out of a relative key. The attention's scores stay what they were.
+    """
+    bias, reach = widened(attention.relative_attention_bias), int(attention.relative_attention_max_distance)
+    del attention.relative_attention_bias, attention.relative_attention_max_distance
+    buckets, heads = bias.shape
+    fused, output = attention.linear
+    size = len(fused.weight) // 3 // heads
+    more = -(-heads // 8) * 8
+    width = fused.weight.shape[1]
+    fused.weight = np.pad(fused.weight.reshape(-1, size, width), ((0, 0), (0, more), (0, 0))).reshape(
+        -1, width
+    )
+    output.weight = np.pad(output.weight.reshape(width, -1, size), ((0, 0), (0, 0), (0, more))).reshape(
+        width, -1
+    )
+    constants = np.zeros((3, heads, size + more), np.float32)
+    constants[0, :, size : size + heads] = np.eye(heads)
+    fused.bias = constants.ravel()
+
+    # T5's buckets: one for each short distance, then ever wider ones.
+    distances, exact = np.arange(reach, -1, -1), buckets // 2
+    far = exact + np.log(np.maximum(distances, exact) / exact) / np.log(reach / exact) * (buckets - exact)
+    keys = np.zeros((2 * reach + 1, size + more), np.float32)
+    keys[: reach + 1, size : size + heads] = bias[
+        np.where(distances < exact, distances, far.clip(max=buckets - 1).astype(int))
+    ]
+    vars(attention)["relative_position_keys"] = keys
 
 
 def _fill_unused(encoder: Any, width: int) -> None:

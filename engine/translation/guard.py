@@ -29,6 +29,7 @@ _IMPLIED_NEGATIONS = {
     "fr": r"impossible|in\w+ble",
     "es": r"imposible|in\w+ble",
 }
+_BEFORE_A_VERB = re.compile(r"\b(?:I|we|you|they|let['’]s|can|will|should|must|could|would) $", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"QX ?(\d)", re.IGNORECASE)
 _MOST_PLACEHOLDERS = 9
 
@@ -143,12 +144,22 @@ def _fixed(occurrence: Occurrence, request: Request) -> str | None:
     term = occurrence.term
     if term.keep:
         return term.text + occurrence.ending
+    if request.source == "en" and _BEFORE_A_VERB.search(
+        request.text, max(0, occurrence.start - 8), occurrence.start
+    ):
+        return None  # "we set", "you can limit": not the noun that the glossary means
     fixed = rendering(term, request.target)
-    said = spellings(term).get(request.source, "")
-    plural = request.source == "de" and said[:1].isupper() and occurrence.ending in ("e", "n", "en")
-    if fixed and plural and request.target == "en":
-        return re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(s|x|ch|sh)$", r"\1e", fixed)) + "s"
+    said = spellings(term).get(request.source, "").split()
+    noun = request.source == "de" and bool(said) and said[-1][0].isupper()
+    if fixed and noun and occurrence.ending in ("e", "n", "en") and request.target == "en":
+        return _english_plural(fixed)
     return fixed
+
+
+def _english_plural(noun: str) -> str:
+    if re.search(r"[^su]s$| of ", noun):
+        return noun
+    return re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(s|x|ch|sh)$", r"\1e", noun)) + "s"
 
 
 def _literal(start: int, end: int, literal: str) -> Span:
