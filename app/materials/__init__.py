@@ -1,0 +1,1 @@
+"""A course's own terms: found in its slides, edited by its lecturer, shown to its students."""

@@ -1,0 +1,109 @@
+"""The text of slides and notes, page by page. A file's kind is told by its content, not its name."""
+
+import mmap
+import zipfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from charset_normalizer import from_bytes
+
+from app.i18n import N_
+from app.materials.limits import MOST_CHARACTERS, MOST_PAGES, Refusal
+
+ENCRYPTED = N_("It is protected by a password. Save a copy without one.")
+UNKNOWN_KIND = N_("It is not a PDF, PPTX, DOCX or text file.")
+TOO_LONG = N_("It has more than %(pages)s pages or %(characters)s characters.")
+# Pages with fewer letters than this, on average, hold at most a page number or a stamp.
+FEWEST_LETTERS = 3
+
+
+def pages(path: Path) -> list[str]:
+    kind = kind_of(path)
+    readers = {"pdf": _pdf, "pptx": _pptx, "docx": _docx, "text": _text}
+    if kind not in readers:
+        raise Refusal(UNKNOWN_KIND)
+    found: list[str] = []
+    characters = 0
+    for page in readers[kind](path):
+        found.append(page)
+        characters += len(page)
+        if len(found) > MOST_PAGES or characters > MOST_CHARACTERS:
+            raise Refusal(TOO_LONG, pages=MOST_PAGES, characters=MOST_CHARACTERS)
+    if sum(map(str.isalpha, "".join(found))) < FEWEST_LETTERS * max(1, len(found)):
+        scanned = N_("It holds no text, only pictures or scans. Run text recognition (OCR) on it first.")
+        raise Refusal(N_("It holds no text.") if kind == "text" else scanned)
+    return found
+
+
+def kind_of(path: Path) -> str:
+    if not path.stat().st_size:
+        raise Refusal(N_("It is empty."))
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        if b"%PDF-" in content[:1024]:
+            return "pdf"
+        if content[:4] == b"\xd0\xcf\x11\xe0":  # the container of old Office files and of encrypted new ones
+            if content.find("EncryptedPackage".encode("utf-16-le")) >= 0:
+                raise Refusal(ENCRYPTED)
+            raise Refusal(N_("It is in an old Office format. Save it as PPTX, DOCX, XLSX or PDF."))
+        if content[:4] != b"PK\x03\x04":
+            # A download that went wrong is often an error page under the document's name.
+            if path.suffix.lower() in (".pdf", ".pptx", ".docx", ".xlsx"):
+                raise ValueError("not what its name says")
+            return "text"
+    with zipfile.ZipFile(path) as archive:
+        folders = {name.partition("/")[0] for name in archive.namelist()}
+    return next(
+        (kind for top, kind in (("ppt", "pptx"), ("word", "docx"), ("xl", "xlsx")) if top in folders), "zip"
+    )
+
+
+def plain_text(path: Path) -> str:
+    text = from_bytes(
+        path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252", "gb18030"], threshold=0.6
+    ).best()
+    if text is None or "\0" in str(text):
+        raise Refusal(UNKNOWN_KIND)
+    return str(text).removeprefix("\ufeff")
+
+
+def _text(path: Path) -> Iterable[str]:
+    return [plain_text(path)]
+
+
+def _pdf(path: Path) -> Iterable[str]:
+    import pypdfium2
+
+    try:
+        document = pypdfium2.PdfDocument(path)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY):
+            raise Refusal(ENCRYPTED) from error
+        raise
+    for page in document:
+        # PDFium marks a hyphen that only breaks a line.
+        yield page.get_textpage().get_text_bounded().replace("\x02", "").replace("\ufffe", "")
+        page.close()
+
+
+def _pptx(path: Path) -> Iterable[str]:
+    from pptx import Presentation
+
+    for slide in Presentation(str(path)).slides:
+        parts = [slide, slide.notes_slide] if slide.has_notes_slide else [slide]
+        yield "\n".join(text for part in parts for text in _paragraphs(part.element))
+
+
+def _docx(path: Path) -> Iterable[str]:
+    from docx import Document
+
+    return ["\n".join(_paragraphs(Document(str(path)).element))]
+
+
+def _paragraphs(element: Any) -> Iterator[str]:
+    """Every paragraph, also in tables, groups and text boxes. Both formats call it p, and its text t."""
+    for paragraph in element.iter("{*}p"):
+        yield "".join(
+            node.text or "" if node.tag.endswith("}t") else "\n"
+            for node in paragraph.iter("{*}t", "{*}br", "{*}tab")
+        )

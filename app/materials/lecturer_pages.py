@@ -1,0 +1,186 @@
+"""The glossary as its lecturer edits it. A change reaches a running lecture at once."""
+
+import io
+import tempfile
+from pathlib import Path
+from typing import Any, Literal
+
+from flask import Blueprint, flash, redirect, render_template, request, send_file, url_for
+from flask.typing import ResponseReturnValue
+from gevent.lock import Semaphore
+from werkzeug.datastructures import FileStorage
+
+from app.context import db, off_loop
+from app.i18n import _, language_name, ngettext
+from app.live.service import live
+from app.materials import tables, terms
+from app.materials.limits import LARGEST_FILE_MB, MEGABYTE
+from app.materials.reading import read_file
+from app.pages import found, go_back
+from app.timetable.access import managed_course
+from app.timetable.courses import Course
+from engine.errors import AudimaxError
+from engine.glossary import Glossary, Term, spellings
+from engine.languages import language_code
+from engine.models.catalogue import LANGUAGES
+
+blueprint = Blueprint("glossary", __name__, url_prefix="/teach/<int:course_id>/glossary")
+
+PAGE = 100
+MOST_FILES = 20
+_reading = Semaphore(2)
+
+
+@blueprint.url_value_preprocessor
+def allow_large_files(endpoint: str | None, values: dict[str, Any] | None) -> None:
+    """This runs before the CSRF check, which reads the form. Only the course's staff may send that much."""
+    if values and endpoint in ("glossary.upload", "glossary.import_table"):
+        _course(values["course_id"])
+        request.max_content_length = (LARGEST_FILE_MB + 1) * MEGABYTE
+        if (request.content_length or 0) > request.max_content_length:
+            raise AudimaxError(_("Send at most %(size)s MB at a time.", size=LARGEST_FILE_MB))
+
+
+@blueprint.get("")
+def page(course_id: int) -> str:
+    course = _course(course_id)
+    entries = terms.entries(db(), course_id)
+    sought = request.args.get("q", "").strip()
+    matching = [
+        e for e in entries if any(sought.casefold() in s.casefold() for s in spellings(e.term).values())
+    ]
+    pages = max(1, -(-len(matching) // PAGE))
+    number = min(max(1, request.args.get("page", 1, int)), pages)
+    return render_template(
+        "materials/glossary.html",
+        course=course,
+        total=len(entries),
+        entries=matching[(number - 1) * PAGE : number * PAGE],
+        sought=sought,
+        number=number,
+        pages=pages,
+        files=sorted({entry.found_in for entry in entries if entry.found_in}),
+        languages=_languages(course),
+        starter=terms.uses_starter(db(), course_id),
+        starter_size=len(terms.starter()),
+        largest_mb=LARGEST_FILE_MB,
+    )
+
+
+@blueprint.post("")
+def add(course_id: int) -> ResponseReturnValue:
+    term = _typed_term(_course(course_id))
+    terms.add(db(), course_id, [term])
+    return _changed(course_id, _("Saved %(term)s.", term=term.text))
+
+
+@blueprint.route("/<int:term_id>", methods=["GET", "POST"])
+def edit(course_id: int, term_id: int) -> ResponseReturnValue:
+    course = _course(course_id)
+    entry = found(next((entry for entry in terms.entries(db(), course_id) if entry.id == term_id), None))
+    if request.method == "GET":
+        languages = _languages(course, *filter(None, [entry.term.lang, *entry.term.translations]))
+        return render_template("materials/term.html", course=course, entry=entry, languages=languages)
+    term = _typed_term(course)
+    terms.change(db(), term_id, term)
+    return _changed(course_id, _("Saved %(term)s.", term=term.text))
+
+
+@blueprint.post("/remove")
+def remove(course_id: int) -> ResponseReturnValue:
+    _course(course_id)
+    ids = request.form.getlist("id", int)
+    if file := request.form.get("file"):
+        ids = [entry.id for entry in terms.entries(db(), course_id) if entry.found_in == file]
+    count = terms.remove(db(), course_id, ids)
+    _changed(course_id, ngettext("Removed %(num)s term.", "Removed %(num)s terms.", count))
+    return go_back()
+
+
+@blueprint.post("/starter")
+def choose_starter(course_id: int) -> ResponseReturnValue:
+    _course(course_id)
+    wanted = request.form["use"] == "yes"
+    terms.use_starter(db(), course_id, wanted)
+    return _changed(
+        course_id, _("The starter glossary is on.") if wanted else _("The starter glossary is off.")
+    )
+
+
+@blueprint.post("/slides")
+def upload(course_id: int) -> ResponseReturnValue:
+    course = _course(course_id)
+    for file in _files():
+        name = _name(file)
+        try:
+            count = terms.add(db(), course_id, _read(file, course, "document"), found_in=name)
+        except AudimaxError as error:  # the other files are still read
+            flash(str(error), "error")
+        else:
+            flash(
+                ngettext(
+                    "%(num)s new term from %(name)s.", "%(num)s new terms from %(name)s.", count, name=name
+                )
+            )
+    return _changed(course_id)
+
+
+@blueprint.post("/import")
+def import_table(course_id: int) -> ResponseReturnValue:
+    glossary = _read(_files()[0], _course(course_id), "table")
+    new = terms.add(db(), course_id, glossary)
+    return _changed(course_id, _("Terms imported: %(count)s. New: %(new)s.", count=len(glossary), new=new))
+
+
+@blueprint.get("/export.<any(csv, xlsx):kind>")
+def export(course_id: int, kind: str) -> ResponseReturnValue:
+    _course(course_id)
+    glossary = tuple(entry.term for entry in terms.entries(db(), course_id))
+    content = off_loop(tables.to_csv if kind == "csv" else tables.to_xlsx, glossary)
+    return send_file(io.BytesIO(content), as_attachment=True, download_name=f"glossary.{kind}")
+
+
+def _course(course_id: int) -> Course:
+    return managed_course(course_id, "lecturer", "substitute", "assistant")
+
+
+def _languages(course: Course, *more: str) -> list[str]:
+    return sorted({*LANGUAGES, course.lang, *more}, key=language_name)
+
+
+def _typed_term(course: Course) -> Term:
+    form = request.form
+    lang = form.get("lang", course.lang)
+    translations = dict(
+        zip(map(language_code, form.getlist("to")), form.getlist("translation"), strict=False)
+    )
+    return terms.typed_term(form["text"], language_code(lang) if lang else None, translations, "keep" in form)
+
+
+def _files() -> list[FileStorage]:
+    if not (files := [file for file in request.files.getlist("file") if file.filename]):
+        raise AudimaxError(_("Choose a file first."))
+    if len(files) > MOST_FILES:
+        raise AudimaxError(_("Send at most %(count)s files at a time.", count=MOST_FILES))
+    return files
+
+
+def _name(file: FileStorage) -> str:
+    return Path(file.filename or "").name[-80:]
+
+
+def _read(file: FileStorage, course: Course, kind: Literal["document", "table"]) -> Glossary:
+    """The file itself is not kept."""
+    suffix = Path(_name(file)).suffix
+    with tempfile.TemporaryDirectory() as folder, _reading:
+        path = Path(folder, "upload" + (suffix if suffix[1:].isalnum() else ""))
+        off_loop(file.save, path)
+        return read_file(path, course.lang, kind, _name(file))
+
+
+def _changed(course_id: int, message: str = "") -> ResponseReturnValue:
+    if message:
+        flash(message)
+    live().configure(course_id, anew=True)
+    live().audience.send(course_id, "glossary", {})
+    return redirect(url_for(".page", course_id=course_id), 303)
