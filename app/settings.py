@@ -5,7 +5,7 @@ from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 from platformdirs import user_data_path
-from pydantic import Field, FilePath, HttpUrl, IPvAnyNetwork, field_validator, model_validator
+from pydantic import Field, FilePath, HttpUrl, IPvAnyNetwork, SecretStr, field_validator, model_validator
 from tzlocal import get_localzone
 
 from engine.settings import EngineSettings
@@ -25,6 +25,18 @@ class Settings(EngineSettings):
     """The address or network of the reverse proxy whose X-Forwarded headers count."""
     log_minutes: float = Field(default=15, ge=0, le=24 * 60)
     """How long the live log stays readable after a lecture, before it is purged."""
+    oidc_issuer: str | None = Field(
+        default=None, pattern=r"^(https://.|http://(localhost|127\.0\.0\.1)([:/]|$))"
+    )
+    """The campus's OpenID Connect provider."""
+    oidc_client_id: str = "audimax"
+    oidc_client_secret: SecretStr | None = None
+    oidc_scope: str = "openid email profile"
+    """What is asked about staff. About students, nothing is."""
+    oidc_trust_email: bool = False
+    """For providers that vouch for every address but do not send `email_verified`."""
+    oidc_lecturer_claim: str | None = Field(default=None, pattern=r"^[^=]+=.")
+    """`claim=value`: whoever has it gets a lecturer's account at the first sign-in."""
 
     @field_validator("public_url")
     @classmethod

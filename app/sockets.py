@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 from engineio.async_drivers.gevent import WebSocketWSGI
-from flask import Flask, request
+from flask import Flask, current_app, request
 from flask_socketio import SocketIO, emit
 from socketio.exceptions import ConnectionRefusedError as Refused
 
@@ -50,7 +50,24 @@ def create_socketio(app: Flask) -> SocketIO:
         json=_Json,
     )
     socketio.server.eio._async = socketio.server.eio._async | {"websocket": _BoundedWebSocket}
+    socketio.server.eio.on(
+        "message", functools.partial(_receive, socketio, socketio.server.eio.handlers["message"])
+    )
+    socketio.on_error_default(_handler_failed)
     return socketio
+
+
+def _receive(socketio: SocketIO, dispatch: Callable[[str, object], None], sid: str, data: object) -> None:
+    """Tells the sender of a broken packet, where the library would only log a traceback."""
+    try:
+        dispatch(sid, data)
+    except (ValueError, TypeError, LookupError, RecursionError):
+        socketio.server.eio.send(sid, '4{"message":"Malformed message: not a Socket.IO packet."}')
+
+
+def _handler_failed(error: Exception) -> dict[str, str]:
+    current_app.logger.error("A socket event failed", exc_info=error)
+    return {"error": "Something went wrong on the server."}
 
 
 def socket_id() -> str:
@@ -65,6 +82,8 @@ def on_connect(namespace: str, kind: type[T], handler: Callable[[T], None]) -> N
             handler(_parse((auth,), kind))
         except AudimaxError as error:
             raise Refused(str(error)) from None
+        except Exception as error:  # left to `_handler_failed`, it would count as an admission
+            raise Refused(_handler_failed(error)["error"]) from None
 
     services().socketio.on_event("connect", connect, namespace)
 

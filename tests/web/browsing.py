@@ -1,10 +1,18 @@
 """Chromium, with a file as its microphone."""
 
+import contextlib
+import json
 import shutil
+import subprocess
 import wave
 
 import numpy as np
+import requests
+import websocket
 
+from tests.web.servers import until
+
+TONE_HZ = 1000
 LAPTOP = {"width": 1280, "height": 800}
 PHONE = {"width": 375, "height": 720}
 
@@ -21,6 +29,28 @@ def launch(playwright, microphone=None, allowed=True, more=()):
     arguments += ["--use-fake-ui-for-media-stream" if allowed else "--deny-permission-prompts"]
     arguments += [f"--use-file-for-fake-audio-capture={microphone}"] if microphone else []
     return playwright.chromium.launch(executable_path=shutil.which("chromium"), args=arguments)
+
+
+@contextlib.contextmanager
+def plain_tab(profile):
+    """Yields a function that sends DevTools commands to a tab. Playwright's tabs can never be hidden."""
+    flags = "--headless --no-sandbox --disable-background-networking --remote-debugging-port=0"
+    flags += " --use-fake-device-for-media-stream --use-fake-ui-for-media-stream"
+    command = [shutil.which("chromium"), *flags.split(), f"--user-data-dir={profile}", "about:blank"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as chromium:
+        try:
+            port_file = profile / "DevToolsActivePort"
+            port = until(lambda: port_file.exists() and port_file.read_text().split())[0]
+            tab = requests.put(f"http://127.0.0.1:{port}/json/new").json()
+            tools = websocket.create_connection(tab["webSocketDebuggerUrl"], suppress_origin=True)
+
+            def send(method, **params):
+                tools.send(json.dumps({"id": 1, "method": method, "params": params}))
+                return json.loads(tools.recv()).get("result", {})
+
+            yield send
+        finally:
+            chromium.terminate()
 
 
 class Visitors:

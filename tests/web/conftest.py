@@ -1,6 +1,42 @@
+import numpy as np
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
+from tests.web.browsing import TONE_HZ, Visitors, launch, write_wav
 from tests.web.harness import Campus
+from tests.web.servers import ScriptedServer
+
+expect.set_options(timeout=15_000)
+
+
+@pytest.fixture(scope="module")
+def playwright():
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def browser(playwright, tmp_path_factory):
+    """Its microphone hears a steady tone."""
+    tone = 8000 * np.sin(2 * np.pi * TONE_HZ * np.arange(480_000) / 48_000)
+    with launch(
+        playwright, write_wav(tmp_path_factory.mktemp("microphone") / "tone.wav", tone, 48_000)
+    ) as launched:
+        yield launched
+
+
+@pytest.fixture
+def visit(browser):
+    with Visitors(browser) as visitors:
+        yield visitors
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    running = ScriptedServer(tmp_path_factory.mktemp("data"))
+    yield running
+    running.stop()
+    assert "Traceback" not in "".join(running.output), "".join(running.output)
 
 
 @pytest.fixture

@@ -1,6 +1,9 @@
 """Real servers on loopback, for the browser: `audimax serve`, or the same with the test as its engine."""
 
+import contextlib
 import re
+import secrets
+import socket
 import subprocess
 import sys
 import threading
@@ -9,12 +12,15 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
+import requests
+import socketio
+
 from app.accounts import users
 from app.database import open_database
 from app.timetable import courses
 from engine.bus import messages as m
 from engine.bus.framing import COMMANDS, read_messages, write_message
-from tests.web.harness import PASSWORD, PASSWORD_HASH, READY
+from tests.web.harness import PASSWORD, PASSWORD_HASH, READY, csrf_token
 
 ROOT = Path(__file__).parents[2]
 
@@ -79,11 +85,19 @@ class Server:
             )
             return courses.create_course(db, title, "en", user.id)
 
-    def sign_in(self, page, email="ada@example.edu"):
-        page.goto(f"{self.url}/sign-in")
+    def own_course(self, title="Analysis"):
+        """With a lecturer of its own, so that tests which share a server stay within its sign-in limit."""
+        return self.course(title, f"{secrets.token_hex(4)}@example.edu")
+
+    def lecturer_of(self, course):
+        with self.database() as db:
+            return courses.members(db, course.id)[0].email
+
+    def sign_in(self, page, email="ada@example.edu", url=None):
+        page.goto(f"{url or self.url}/sign-in")
         page.fill("[name=email]", email)
         page.fill("[name=password]", PASSWORD)
-        page.click("main button")
+        page.press("[name=password]", "Enter")
         page.wait_for_url("**/teach")
 
 
@@ -111,6 +125,64 @@ class ScriptedServer(Server):
             if isinstance(c, kind) and stream in (None, getattr(c, "stream", None))
         ]
 
+    def start_lecture(self, course):
+        """With no audio. Returns the name of its stream."""
+        assert self.console(course).call("start", {}, "/console") == {}
+        with self.database() as db:
+            return f"lecture-{db.execute('SELECT max(id) FROM lectures').fetchone()[0]}"
+
+    def session(self, course):
+        """Signed in as the course's lecturer."""
+        http = requests.Session()
+        form = {"csrf_token": csrf_token(http.get(f"{self.url}/sign-in").text), "password": PASSWORD}
+        http.post(f"{self.url}/sign-in", form | {"email": self.lecturer_of(course)})
+        return http
+
+    def console(self, course):
+        http = self.session(course)
+        token = csrf_token(http.get(f"{self.url}/teach").text)
+        client = socketio.Client(http_session=http, reconnection=False)
+        auth = {"course": course.id, "csrf": token, "name": "scripted-console"}
+        client.connect(self.url, auth=auth, namespaces=["/console"], transports=["websocket"])
+        return client
+
     def caption(self, stream, *captions):
         for caption in captions:
             self.emit(m.Captioned(stream, caption))
+
+
+class Relay:
+    """Stands between one browser and the server, as a network that can fail."""
+
+    def __init__(self, server):
+        self._target, self._open, self.works = ("127.0.0.1", server.port), [], True
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def cut(self):
+        self.works = False
+        while self._open:
+            with contextlib.suppress(OSError):
+                self._open.pop().shutdown(socket.SHUT_RDWR)
+
+    def mend(self):
+        self.works = True
+
+    def _accept(self):
+        while True:
+            near, _address = self._listener.accept()
+            if not self.works:
+                near.close()
+                continue
+            far = socket.create_connection(self._target)
+            self._open += [near, far]
+            for ends in ((near, far), (far, near)):
+                threading.Thread(target=self._copy, args=ends, daemon=True).start()
+
+    @staticmethod
+    def _copy(source, sink):
+        with contextlib.suppress(OSError):
+            while data := source.recv(65536):
+                sink.sendall(data)
+            sink.shutdown(socket.SHUT_WR)

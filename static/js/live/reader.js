@@ -138,7 +138,6 @@ markLeftOff(feed, transcript);
 byId("language").onchange = ({ target }) => choose({ lang: target.value, show: wish.show === "transcript" ? "both" : wish.show });
 for (const radio of document.getElementsByName("show")) radio.onchange = () => choose({ show: radio.value });
 byId("open-settings").onclick = () => byId("settings").showModal();
-byId("settings").onclick = ({ target }) => target === byId("settings") && target.close();
 byId("float").hidden = !canFloat;
 byId("float").onclick = () => toggleFloating().then(() => drawFloating(feed, show));
 

@@ -84,7 +84,7 @@ export class Transcript {
 
   #update(ids, smoothly, change) {
     const scroller = this.#scroller;
-    const anchor = this.#rowAt(0);
+    const anchor = this.#rowAt(scroller.clientHeight / 3);
     const anchorTop = anchor && anchor.offsetTop - scroller.scrollTop;
     change?.();
     for (const id of ids) this.#draw(id);
@@ -92,7 +92,7 @@ export class Transcript {
     this.#list.querySelector(".newest")?.classList.remove("newest");
     this.#list.lastElementChild?.classList.add("newest");
     byId("earlier").hidden = !this.feed.first || !this.feed.status?.lecture;
-    // Whatever changed above, the row at the top of the screen stays where it is.
+    // Whatever changed above, the row that the reader is likely looking at stays where it is.
     const shift = anchor?.isConnected ? anchor.offsetTop - scroller.scrollTop - anchorTop : 0;
     if (Math.abs(shift) >= 1) scroller.scrollTop += shift;
     if (this.following) {
