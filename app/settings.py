@@ -51,6 +51,14 @@ class Settings(EngineSettings):
             raise ValueError("HTTPS needs both AUDIMAX_TLS_CERT and AUDIMAX_TLS_KEY.")
         return self
 
+    @property
+    def address(self) -> str:
+        """Where the person at this machine should look. A microphone works on localhost without HTTPS."""
+        if self.public_url:
+            return str(self.public_url).rstrip("/")
+        host = {"0.0.0.0": "localhost", "::": "localhost"}.get(self.host, self.host)
+        return f"{'https' if self.tls_cert else 'http'}://{f'[{host}]' if ':' in host else host}:{self.port}"
+
 
 def load_settings(**options: Any) -> Settings:
     """The environment's settings, overridden by those command-line options that were given."""

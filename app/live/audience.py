@@ -25,6 +25,7 @@ class Audience:
         self._readers: dict[str, Reader] = {}
         self._languages: defaultdict[int, Counter[str | None]] = defaultdict(Counter)
         self._admitted: dict[str, int] = {}
+        self._statuses: dict[int, object] = {}
 
     def admit(self, sid: str, course_id: int) -> None:
         self._admitted[sid] = course_id
@@ -66,6 +67,12 @@ class Audience:
         if not caption.source:
             rooms += [f"{course_id}/transcript", *([f"{course_id}/final"] if caption.final else [])]
         self._server.emit("caption", for_readers(entry, delay), to=rooms, namespace=READ)
+
+    def send_status(self, course_id: int, status: object) -> None:
+        """Only if it has changed."""
+        if status != self._statuses.get(course_id):
+            self._statuses[course_id] = status
+            self.send(course_id, "status", status)
 
     def send(self, course_id: int, event: str, payload: Any) -> None:
         self._server.emit(event, payload, to=f"{course_id}", namespace=READ)

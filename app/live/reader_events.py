@@ -64,7 +64,9 @@ def follow(wish: Follow) -> dict[str, Any]:
     course_id, lang = _asking_course(), language_code(wish.lang) if wish.lang else None
     live().audience.follow(socket_id(), Reader(course_id, lang, wish.transcript or not lang))
     live().configure(course_id)
-    answer = {"status": course_status(live(), course_id), "now": now(), "first": 0, "captions": []}
+    status = course_status(live(), course_id)
+    live().audience.send_status(course_id, status)  # so that a change back to the last one sent is sent too
+    answer = {"status": status, "now": now(), "first": 0, "captions": []}
     if session := live().latest(course_id):
         lecture_id = session.lecture.id
         end = next((line.id + 1 for line in live().log.last_spoken(lecture_id, 1)), 0)

@@ -102,14 +102,11 @@ def console_state(live: Live, console: Console, status: Status) -> dict[str, Any
 class Announcer:
     def __init__(self, live: Live) -> None:
         self._live = live
-        self._sent: dict[int, Status] = {}
         self._refreshed_at = 0.0
 
     def announce(self, course_id: int) -> None:
         status = course_status(self._live, course_id)
-        if status != self._sent.get(course_id):
-            self._sent[course_id] = status
-            self._live.audience.send(course_id, "status", status)
+        self._live.audience.send_status(course_id, status)
         for console in self._live.senders.consoles_of(course_id):
             self._live.senders.send(console, "state", console_state(self._live, console, status))
 

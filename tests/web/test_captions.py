@@ -191,6 +191,14 @@ def test_readers_are_told_of_trouble(campus, course, student, console):
     assert reader.last("status")["state"] == "no_sound"
 
 
+def test_a_reader_who_joins_during_a_hiccup_hears_of_its_end(campus, course, student, console):
+    campus.bus.emit(m.Progress(campus.bus.stream, 0, 0, "stable_only"))
+    reader = student.read(course)
+    campus.bus.emit(m.Progress(campus.bus.stream, 0, 0))
+    campus.wait(1)
+    assert reader.answer["status"]["catching_up"] and "catching_up" not in reader.last("status")
+
+
 def test_a_refused_stream_shows_the_reason_and_is_tried_again(campus, console):
     campus.bus.emit(m.Failed(campus.bus.stream, "This worker carries 2 halls."))
     assert console.last("state")["status"]["reason"] == "This worker carries 2 halls."

@@ -67,9 +67,9 @@ def test_two_taps_send_audio_at_its_true_pitch(visit, server, rate):
 def test_the_resampler_passes_speech_and_folds_nothing_back(visit, server, rate):
     gain = """async ([rate, hertz]) => {
         const { Resampler } = await import("/static/js/live/resampler.js");
-        const resampler = new Resampler(rate), out = [];
+        const resampler = new Resampler(rate), out = [], step = 2 * Math.PI * hertz / rate;
         for (let at = 0; at < rate; at += 128) {
-            const block = Float32Array.from({length: 128}, (_, i) => Math.sin(2 * Math.PI * hertz * (at + i) / rate));
+            const block = Float32Array.from({length: 128}, (_, i) => Math.sin(step * (at + i)));
             resampler.push(block, (sample) => out.push(sample));
         }
         return [out.length, Math.sqrt(2 * out.slice(1000, 15000).reduce((sum, x) => sum + x * x, 0) / 14000)];

@@ -1,4 +1,4 @@
-"""`audimax serve --demo` with real models: speech goes in as the microphone, and comes out on another page."""
+"""`audimax serve --demo` with real models: speech goes in as the microphone and comes out on a page."""
 
 import os
 import re

@@ -157,7 +157,8 @@ def test_screen_readers_and_the_voice_get_final_lines_only(visit, lecture):
     page.add_init_script("""
         window.said = [];
         window.SpeechSynthesisUtterance = class { constructor(text) { this.text = text; } };
-        speechSynthesis.getVoices = () => [{lang: "de-DE", name: "cloud"}, {lang: "de-DE", name: "here", localService: true}];
+        speechSynthesis.getVoices = () => [
+            {lang: "de-DE", name: "cloud"}, {lang: "de-DE", name: "here", localService: true}];
         speechSynthesis.speak = ({text, voice}) => text && said.push([text, voice.name]);""")
     lecture.say(line(0, "Earlier."), german(0, "Früher."))
     page.goto(f"{lecture.link}?lang=de")

@@ -79,7 +79,8 @@ def test_a_broken_packet_is_answered_with_the_cause(server, packet):
 
 def test_over_https_nothing_about_a_visitor_is_printed(tmp_path, monkeypatch):
     cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    request += " -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(
         ["openssl", *request.split(), "-out", cert, "-keyout", key], check=True, capture_output=True
     )

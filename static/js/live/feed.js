@@ -27,7 +27,7 @@ export class Feed extends EventTarget {
   constructor(course) {
     super();
     // Refused: the code was renewed, or the course closed. The page itself says what to do.
-    this.socket = connect("/read", { course }, () => location.reload());
+    this.socket = connect("/read", { course }, () => setTimeout(() => location.reload(), 1000));
     this.socket.on("connect", () => this.#follow());
     this.socket.on("disconnect", () => {
       this.online = this.#following = false;
