@@ -6,12 +6,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
-
 from app.i18n import N_
-from app.materials.limits import MOST_CHARACTERS, MOST_PAGES, Refusal
+from app.materials.limits import MOST_CHARACTERS, MOST_PAGES
+from app.uploads.apart import DAMAGED, Refusal
+from app.uploads.tables import ENCRYPTED, plain_text
 
-ENCRYPTED = N_("It is protected by a password. Save a copy without one.")
 UNKNOWN_KIND = N_("It is not a PDF, PPTX, DOCX or text file.")
 TOO_LONG = N_("It has more than %(pages)s pages or %(characters)s characters.")
 # Pages with fewer letters than this, on average, hold at most a page number or a stamp.
@@ -19,7 +18,7 @@ FEWEST_LETTERS = 3
 
 
 def pages(path: Path) -> list[str]:
-    kind = kind_of(path)
+    kind = _kind(path)
     readers = {"pdf": _pdf, "pptx": _pptx, "docx": _docx, "text": _text}
     if kind not in readers:
         raise Refusal(UNKNOWN_KIND)
@@ -36,35 +35,22 @@ def pages(path: Path) -> list[str]:
     return found
 
 
-def kind_of(path: Path) -> str:
-    if not path.stat().st_size:
-        raise Refusal(N_("It is empty."))
+def _kind(path: Path) -> str:
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         if b"%PDF-" in content[:1024]:
             return "pdf"
         if content[:4] == b"\xd0\xcf\x11\xe0":  # the container of old Office files and of encrypted new ones
             if content.find("EncryptedPackage".encode("utf-16-le")) >= 0:
                 raise Refusal(ENCRYPTED)
-            raise Refusal(N_("It is in an old Office format. Save it as PPTX, DOCX, XLSX or PDF."))
+            raise Refusal(N_("It is in an old Office format. Save it as PPTX, DOCX or PDF."))
         if content[:4] != b"PK\x03\x04":
             # A download that went wrong is often an error page under the document's name.
-            if path.suffix.lower() in (".pdf", ".pptx", ".docx", ".xlsx"):
-                raise ValueError("not what its name says")
+            if path.suffix.lower() in (".pdf", ".pptx", ".docx"):
+                raise Refusal(DAMAGED)
             return "text"
     with zipfile.ZipFile(path) as archive:
         folders = {name.partition("/")[0] for name in archive.namelist()}
-    return next(
-        (kind for top, kind in (("ppt", "pptx"), ("word", "docx"), ("xl", "xlsx")) if top in folders), "zip"
-    )
-
-
-def plain_text(path: Path) -> str:
-    text = from_bytes(
-        path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252", "gb18030"], threshold=0.6
-    ).best()
-    if text is None or "\0" in str(text):
-        raise Refusal(UNKNOWN_KIND)
-    return str(text).removeprefix("\ufeff")
+    return "pptx" if "ppt" in folders else "docx" if "word" in folders else "zip"
 
 
 def _text(path: Path) -> Iterable[str]:

@@ -17,6 +17,6 @@ def register(app: Flask) -> None:
         app.register_blueprint(pages.blueprint)
     for slot in ("course", "console"):
         fill_slot(app, slot, "materials/card.html")
-    for slot in ("reader_head", "reader_main", "reader_settings"):
+    for slot in ("reader_end", "reader_settings"):
         fill_slot(app, slot, f"materials/{slot}.html")
     add_link(app, "main", Link(N_("Languages"), "languages.overview", ("administrator",), order=60))

@@ -1,24 +1,24 @@
 """The glossary as its lecturer edits it. A change reaches a running lecture at once."""
 
 import io
-import tempfile
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
 
 from flask import Blueprint, flash, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
-from gevent.lock import Semaphore
 from werkzeug.datastructures import FileStorage
 
 from app.context import db, off_loop
 from app.i18n import _, language_name, ngettext
 from app.live.service import live
 from app.materials import tables, terms
-from app.materials.limits import LARGEST_FILE_MB, MEGABYTE
-from app.materials.reading import read_file
+from app.materials.limits import MOST_FILES
+from app.materials.reading import read_document
 from app.pages import found, go_back
 from app.timetable.access import managed_course
 from app.timetable.courses import Course
+from app.uploads.apart import LARGEST_FILE_MB, read_apart
+from app.uploads.feature import file_name, saved, takes_uploads, uploaded_files
 from engine.errors import AudimaxError
 from engine.glossary import Glossary, Term, spellings
 from engine.languages import language_code
@@ -27,18 +27,10 @@ from engine.models.catalogue import LANGUAGES
 blueprint = Blueprint("glossary", __name__, url_prefix="/teach/<int:course_id>/glossary")
 
 PAGE = 100
-MOST_FILES = 20
-_reading = Semaphore(2)
 
 
-@blueprint.url_value_preprocessor
-def allow_large_files(endpoint: str | None, values: dict[str, Any] | None) -> None:
-    """This runs before the CSRF check, which reads the form. Only the course's staff may send that much."""
-    if values and endpoint in ("glossary.upload", "glossary.import_table"):
-        _course(values["course_id"])
-        request.max_content_length = (LARGEST_FILE_MB + 1) * MEGABYTE
-        if (request.content_length or 0) > request.max_content_length:
-            raise AudimaxError(_("Send at most %(size)s MB at a time.", size=LARGEST_FILE_MB))
+def _course(course_id: int) -> Course:
+    return managed_course(course_id, "lecturer", "substitute", "assistant")
 
 
 @blueprint.get("")
@@ -108,12 +100,15 @@ def choose_starter(course_id: int) -> ResponseReturnValue:
 
 
 @blueprint.post("/slides")
+@takes_uploads(_course)
 def upload(course_id: int) -> ResponseReturnValue:
     course = _course(course_id)
-    for file in _files():
-        name = _name(file)
+    if len(files := uploaded_files()) > MOST_FILES:
+        raise AudimaxError(_("Send at most %(count)s files at a time.", count=MOST_FILES))
+    for file in files:
+        name = file_name(file)
         try:
-            count = terms.add(db(), course_id, _read(file, course, "document"), found_in=name)
+            count = terms.add(db(), course_id, _read(file, course, read_document), found_in=name)
         except AudimaxError as error:  # the other files are still read
             flash(str(error), "error")
         else:
@@ -126,8 +121,9 @@ def upload(course_id: int) -> ResponseReturnValue:
 
 
 @blueprint.post("/import")
+@takes_uploads(_course)
 def import_table(course_id: int) -> ResponseReturnValue:
-    glossary = _read(_files()[0], _course(course_id), "table")
+    glossary = _read(uploaded_files()[0], _course(course_id), tables.read_table)
     new = terms.add(db(), course_id, glossary)
     return _changed(course_id, _("Terms imported: %(count)s. New: %(new)s.", count=len(glossary), new=new))
 
@@ -138,10 +134,6 @@ def export(course_id: int, kind: str) -> ResponseReturnValue:
     glossary = tuple(entry.term for entry in terms.entries(db(), course_id))
     content = off_loop(tables.to_csv if kind == "csv" else tables.to_xlsx, glossary)
     return send_file(io.BytesIO(content), as_attachment=True, download_name=f"glossary.{kind}")
-
-
-def _course(course_id: int) -> Course:
-    return managed_course(course_id, "lecturer", "substitute", "assistant")
 
 
 def _languages(course: Course, *more: str) -> list[str]:
@@ -157,25 +149,9 @@ def _typed_term(course: Course) -> Term:
     return terms.typed_term(form["text"], language_code(lang) if lang else None, translations, "keep" in form)
 
 
-def _files() -> list[FileStorage]:
-    if not (files := [file for file in request.files.getlist("file") if file.filename]):
-        raise AudimaxError(_("Choose a file first."))
-    if len(files) > MOST_FILES:
-        raise AudimaxError(_("Send at most %(count)s files at a time.", count=MOST_FILES))
-    return files
-
-
-def _name(file: FileStorage) -> str:
-    return Path(file.filename or "").name[-80:]
-
-
-def _read(file: FileStorage, course: Course, kind: Literal["document", "table"]) -> Glossary:
-    """The file itself is not kept."""
-    suffix = Path(_name(file)).suffix
-    with tempfile.TemporaryDirectory() as folder, _reading:
-        path = Path(folder, "upload" + (suffix if suffix[1:].isalnum() else ""))
-        off_loop(file.save, path)
-        return read_file(path, course.lang, kind, _name(file))
+def _read(file: FileStorage, course: Course, read: Callable[[Path, str], Glossary]) -> Glossary:
+    with saved(file) as path:
+        return read_apart(file_name(file), read, path, course.lang)
 
 
 def _changed(course_id: int, message: str = "") -> ResponseReturnValue:

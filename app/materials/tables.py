@@ -3,8 +3,6 @@
 import csv
 import io
 import re
-import unicodedata
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -13,12 +11,11 @@ from pathlib import Path
 from babel import Locale
 
 from app.i18n import N_
-from app.materials.documents import kind_of, plain_text
-from app.materials.limits import LONGEST_TERM, MOST_TERMS, Refusal
+from app.materials.limits import LONGEST_TERM, MOST_TERMS
+from app.uploads.apart import Refusal
+from app.uploads.tables import Row, Sheet, read_sheets
 from engine.glossary import Glossary, Term
 from engine.models.catalogue import LANGUAGES
-
-Row = list[str]
 
 HEADER = ["term", "language", "do not translate"]
 _HEADINGS = {
@@ -32,7 +29,7 @@ _NO = ("", "no", "n", "0", "false", "nein", "falsch", "否", "-")
 _ANY_LANGUAGE = ("any", "all", "alle")
 # A spreadsheet runs a cell that starts so, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@]")
-_MOST_ROWS, _MOST_COLUMNS, _MOST_TITLE_ROWS = 10 * MOST_TERMS, 100, 30
+_MOST_ROWS, _MOST_TITLE_ROWS = 10 * MOST_TERMS, 30
 
 
 def to_csv(glossary: Glossary) -> bytes:
@@ -75,7 +72,7 @@ def _rows(glossary: Glossary) -> list[Row]:
 
 def read_table(path: Path, lang: str) -> Glossary:
     """`lang` is the language of terms for which the table names none."""
-    tables = [[[_cleaned(cell) for cell in row] for row in table] for table in _readings(path)]
+    tables = [_limited(sheet) for sheet in read_sheets(path)] or [[]]
     headed = [(found, table) for table in tables if (found := _find_header(table))]
     if headed:
         header, table = max(headed, key=lambda pair: len(pair[0].columns))
@@ -97,40 +94,16 @@ def read_table(path: Path, lang: str) -> Glossary:
     )
 
 
-def _readings(path: Path) -> list[list[Row]]:
-    """Each sheet of a workbook, or a text split at each of the usual separators."""
-    kind = kind_of(path)
-    if kind == "text":
-        text = plain_text(path)
-        readers = (
-            csv.reader(io.StringIO(text, newline=""), delimiter=mark, skipinitialspace=True)
-            for mark in ",;\t|"
-        )
-        return [_limited(map(_unescaped, row) for row in reader) for reader in readers]
-    if kind != "xlsx":
-        raise Refusal(N_("It is not a CSV or XLSX file."))
-    from openpyxl import load_workbook
-
-    book = load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
-    return [_limited(sheet.iter_rows(max_col=_MOST_COLUMNS, values_only=True)) for sheet in book.worksheets]
-
-
-def _limited(rows: Iterable[Iterable[object]]) -> list[Row]:
-    table = [["" if cell is None else str(cell) for cell in row] for row in islice(rows, _MOST_ROWS + 1)]
-    while table and not any(table[-1]):  # formatting alone can make a sheet a million rows long
+def _limited(sheet: Sheet) -> list[Row]:
+    rows = islice(sheet.rows, _MOST_ROWS + 1)
+    table = list(rows) if sheet.name else [list(map(_unescaped, row)) for row in rows]
+    while table and not any(table[-1]):
         table.pop()
     return table
 
 
 def _unescaped(cell: str) -> str:
     return cell.removeprefix("'") if _FORMULA.match(cell) else cell
-
-
-def _cleaned(cell: str) -> str:
-    text = "".join(
-        c for c in " ".join(cell.split()) if unicodedata.category(c) != "Cc" and c not in "\u200b\ufeff"
-    )
-    return unicodedata.normalize("NFC", text)
 
 
 @dataclass(frozen=True)

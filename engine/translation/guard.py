@@ -117,13 +117,20 @@ class Guard:
         return self._negated and not _has(f"{_NEGATIONS[target]}|{_IMPLIED_NEGATIONS[target]}", translation)
 
     def faults(self, translation: str) -> int:
-        said, written = len(self.request.text.split()), len(translation.split())
+        """How bad a translation is, as far as that can be told without understanding it."""
+        text = self.request.text
         # A few words in, and a sentence out: the model repeats itself or makes something up.
-        invented = " " in self.request.text or self.request.text.isascii()
-        invented = invented and written > 2 * said + 2
-        return len(self.lost(translation)) + 2 * self.lost_negation(translation) + invented + (not written)
+        invented = (
+            self.request.source not in UNSPACED and len(translation.split()) > 2 * len(text.split()) + 2
+        )
+        # Names and abbreviations rightly stay as they are, so only words in lower case count.
+        said = set(_PLAIN_WORD.findall(text))
+        echoed = bool(said) and len(said & set(_PLAIN_WORD.findall(translation))) > 0.7 * len(said)
+        lost = len(self.lost(translation)) + 2 * self.lost_negation(translation)
+        return lost + invented + echoed + (not translation)
 
 
+_PLAIN_WORD = re.compile(r"\b[a-zà-ÿ]{3,}\b")
 _WORDS = re.compile(r"""[^\s"„“”‚‘’«»…–—¿¡]*[^\s"„“”‚‘’«»…–—¿¡.,;:!?]""")
 
 

@@ -1,51 +1,36 @@
 """The policy that translates a line while it is spoken. Plain values in and out: no model, no clock.
 
-The line is translated anew as it grows. Words that stay put for long enough become stable, and
-every later translation is made to start with them.
+The line is translated anew as it grows. Each translation is made to start with the words on show,
+less the last few, unless speech recognition has taken back what they stood for. Words that have
+stayed put and translate stable speech become stable.
 """
 
 import re
 from dataclasses import dataclass
 
 from engine.caption import Caption
-from engine.translation.sentences import clause_cuts, first_cut, joined, units
+from engine.translation.sentences import first_cut, joined, units
 from engine.translation.translator import Hypothesis, Request
 
 
 @dataclass(frozen=True)
 class Policy:
-    loyalty: float = 0.05
-    """What a hypothesis gains, in mean log probability, for each word that it shares with the last."""
-    doubt: float = 0.15
-    """Words at the end are held back unless all hypotheses this close to the best have them."""
-    most_held: int = 2
-    least_held: int = 0
     loose: int = 2
-    """So many of the words shown may be changed by the next pass."""
-    fewest_words: int = 2
-    """One word says too little to translate."""
+    """So many of the last words on show may be changed by the next pass."""
+    loyalty: float = 0.05
+    """What a hypothesis gains, in mean log probability, for each word on show that it keeps."""
+    doubt: float = 0.15
+    """Last words wait for another pass unless all hypotheses this close to the best have them."""
+    most_held: int = 2
+    """But no more than this many wait."""
     margin: int = 3
     """Words stay tentative this far before the end of what translates stable speech."""
-    clause_words: int = 99
-    """After this many words a comma ends a piece, which bounds the cost of a pass."""
-    trust: int = 1
-    trim: int = 1
-    dots: str = ""
 
 
+# One word says too little to translate.
+FEWEST_WORDS = 2
+# A model ends every translation as a sentence, finished or not.
 _TRAILING = " .…!?。！？"
-# Words whose translation depends on what follows them. At the end of an open line they wait for it.
-_LEADING_ON_WORDS = {
-    "en": """a an the of to in on at for from with by as into about than that which and or but if is are was
-        were be been has have had will would can could do does did our your their my its his this these
-        very""",
-    "de": """der die das den dem des ein eine einen einem einer eines von vom zu zum zur in im an am auf aus
-        bei beim mit nach für über unter durch um als und oder aber dass ob wenn weil sich ihr ihre ihren
-        ihrem ihrer seine seinen seinem seiner diese dieser diesen diesem dieses sehr""",
-    "es": "el la los las un una de del a al en con por para que y o pero se su sus",
-    "fr": "le la les un une des de du à au aux en dans sur avec par pour que qui et ou mais se ne",
-}
-_LEADING_ON = {lang: frozenset(words.split()) for lang, words in _LEADING_ON_WORDS.items()}
 
 
 class LiveLine:
@@ -55,7 +40,7 @@ class LiveLine:
         self.source, self.target, self._policy = source, target, policy
         self.closed = False
         self.sent: Caption | None = None
-        # The line is translated piece by piece: a sentence, or a long clause.
+        # The line is translated piece by piece, each a sentence.
         self._offset = 0
         self._done = ""
         self._stable = ""
@@ -67,13 +52,11 @@ class LiveLine:
         """What to translate next; None if nothing worth a pass has changed."""
         piece, complete = self._piece(self.source)
         if not complete:
-            few = len(units(piece, self.source.lang)) < self._policy.fewest_words
+            few = len(units(piece, self.source.lang)) < FEWEST_WORDS
             if few or _bare(piece) == _bare(self._asked):
                 return None
         prefix = self._kept(piece) if continues else ""
-        return Request(
-            self.source.lang, self.target, piece + ("" if complete else self._policy.dots), prefix, complete
-        )
+        return Request(self.source.lang, self.target, piece, prefix, complete)
 
     def accept(self, source: Caption, hypotheses: list[Hypothesis], continues: bool = True) -> Caption | None:
         """Take the answer to the request that was made for `source`. None if the reader sees no change."""
@@ -100,18 +83,9 @@ class LiveLine:
     def _piece(self, source: Caption) -> tuple[str, bool]:
         rest = source.text[self._offset :]
         cut = first_cut(rest)
-        for clause in clause_cuts(rest[:cut]) if self.sent else ():
-            if len(units(rest[:clause], source.lang)) >= self._policy.clause_words and not source.final:
-                cut = clause
-                break
         if cut and (source.final or self._offset + len(rest[:cut].rstrip()) <= source.stable):
             return rest[:cut], True
-        if source.final:
-            return rest, True
-        words = units(rest.rstrip(_TRAILING), source.lang)
-        while self._policy.trim and words and words[-1].strip().lower() in _LEADING_ON.get(source.lang, ()):
-            words.pop()
-        return "".join(words), False
+        return (rest, True) if source.final else (rest.rstrip(_TRAILING), False)
 
     def _kept(self, piece: str) -> str:
         """The shown words that the next translation must start with: those whose source still stands."""
@@ -119,7 +93,7 @@ class LiveLine:
         revised = len(before) - _agreement(before, units(piece, self.source.lang))
         count = len(self._shown) - self._policy.loose
         if revised:
-            count = min(count, len(self._guess) - revised - self._policy.trust)
+            count = min(count, len(self._guess) - revised - 1)
         return max(self._stable, "".join(self._shown[: max(0, count)]), key=len)
 
     def _merit(self, hypothesis: Hypothesis) -> float:
@@ -143,7 +117,6 @@ class LiveLine:
         certain = min((_agreement(words, rival) for rival in rivals), default=len(words))
         repeated = _agreement(words, self._guess)
         promised = len(units(self._stable, self.target))
-        certain = min(certain, len(words) - policy.least_held)
         self._shown = words[: max(certain, repeated, promised, len(words) - policy.most_held)]
         if continues:
             settled = min(1.0, max(0, source.stable - self._offset) / len(piece))

@@ -122,9 +122,10 @@ class Library:
                 raise self._chosen_error
 
     def set_aside(self, name: str, cause: str) -> None:
-        if name == ENDPOINT and name not in self._obstacles:
-            threading.Thread(target=self._await_endpoint, name="endpoint watch", daemon=True).start()
+        newly = name not in self._obstacles
         self._obstacles = self._obstacles | {name: cause}
+        if name == ENDPOINT and newly:
+            threading.Thread(target=self._await_endpoint, name="endpoint watch", daemon=True).start()
         self._announce()
 
     def stop(self) -> None:

@@ -8,7 +8,7 @@ _SENTENCE_END = re.compile(r"""(\S*?)([.!?…؟।]+["'”“»)]*)\s+(?=\S)|[�
 _CLAUSE_END = re.compile(r"[,;:،]\s+(?=\S)|[，；：、]\s*(?=\S)")
 # After these, and after an initial or an ordinal, a full stop does not end the sentence.
 _ABBREVIATION = re.compile(
-    r"(?:^|\W)(?:\w|\d\d|Dr|Prof|Mrs?|Ms|St|Nr|No|Fig|Abb|Kap|bzw|ca|vgl|sog|ggf|evtl|inkl|vs|cf|al|Mme)$"
+    r"(?:^|\W)(?:\w|\d\d|Dr|Prof|Mrs?|Ms|St|Nr|Fig|Abb|Kap|bzw|ca|vgl|sog|ggf|evtl|inkl|vs|cf|al|Mme)$"
 )
 LONGEST_PIECE = 320
 _UNIT = re.compile(r"\s*\S+")
@@ -24,11 +24,10 @@ def first_cut(text: str) -> int | None:
             return match.end()
     if len(text) <= LONGEST_PIECE:
         return None
-    return max(clause_cuts(head), default=head.rfind(" ", 0, -1) + 1) or LONGEST_PIECE
-
-
-def clause_cuts(text: str) -> list[int]:
-    return [match.end() for match in _CLAUSE_END.finditer(text)]
+    return (
+        max((match.end() for match in _CLAUSE_END.finditer(head)), default=head.rfind(" ", 0, -1) + 1)
+        or LONGEST_PIECE
+    )
 
 
 def sentences(text: str) -> list[str]:

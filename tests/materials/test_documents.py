@@ -2,10 +2,11 @@
 
 import pytest
 
-from app.materials import documents, reading
+from app.materials import documents
 from app.materials.extraction import extract_terms
-from app.materials.limits import Refusal
 from app.materials.reading import glossary_from_slides
+from app.uploads import apart
+from app.uploads.apart import Refusal
 from engine.errors import AudimaxError
 from tests.materials import samples
 
@@ -79,8 +80,7 @@ def test_footers_addresses_and_shouted_headings_are_no_terms():
         (samples.encrypted_pdf, "password"),
         (lambda: OFFICE + "EncryptedPackage".encode("utf-16-le"), "password"),
         (lambda: OFFICE, "old Office format"),
-        (bytes, "empty"),
-        (lambda: bytes(range(256)) * 9, "not a PDF, PPTX"),
+        (lambda: bytes(range(256)) * 9, "not a kind of file"),
         (lambda: samples.as_pdf([["Some words"]] * 2001), "more than 2000 pages"),
     ],
 )
@@ -106,6 +106,6 @@ def test_a_broken_file_ends_only_its_own_process(tmp_path, name, content):
     ("limit", "cause"), [("READING_SECONDS", "takes more than"), ("LARGEST_FILE_MB", "larger than")]
 )
 def test_limits(tmp_path, monkeypatch, limit, cause):
-    monkeypatch.setattr(reading, limit, 0.0001)
+    monkeypatch.setattr(apart, limit, 0.0001)
     with pytest.raises(AudimaxError, match=cause):
         glossary_from_slides(written(tmp_path, "a.pdf", samples.as_pdf()), "en")

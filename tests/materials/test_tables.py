@@ -5,8 +5,8 @@ import io
 import openpyxl
 import pytest
 
-from app.materials.limits import Refusal
 from app.materials.tables import read_table, to_csv, to_xlsx
+from app.uploads.apart import Refusal
 from engine.glossary import Term
 
 FIELD = (Term("Körper", "de", {"en": "field"}), Term("Größe", "de", {"en": "size, quantity"}))

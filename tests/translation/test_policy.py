@@ -1,0 +1,152 @@
+"""The parts that need no model."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from engine.glossary import Term, TermFinder
+from engine.models import download
+from engine.models.catalogue import LANGUAGES, M2M100_LANGUAGES, TRANSLATION_MODELS
+from engine.settings import EngineSettings
+from engine.translation.availability import obstacles
+from engine.translation.formulas import formulas
+from engine.translation.guard import Guard
+from engine.translation.incremental import LiveLine, Policy
+from engine.translation.quantities import localised
+from engine.translation.ranking import Ranking
+from engine.translation.sentences import LONGEST_PIECE, sentences, units
+from engine.translation.translator import Hypothesis, Request
+from tests.translation.driving import assert_promises_kept, line
+
+WORDS = st.lists(
+    st.sampled_from(["the", "ring", "is,", "Finite.", "not", "3.5", "域", "好。", "…"]), max_size=4
+)
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.data(), st.sampled_from(["de", "zh"]))
+def test_stable_text_never_changes_whatever_speech_and_model_do(data, target):
+    live, stable, versions = LiveLine(line("", final=False), target, Policy(margin=0)), [], []
+    for left in reversed(range(8)):
+        stable += data.draw(WORDS)
+        text = " ".join(stable + (data.draw(WORDS) if left else []))
+        live.source = line(text, final=not left, stable=len(" ".join(stable)))
+        continues = data.draw(st.booleans())
+        while not live.closed and (request := live.request(continues)):
+            answers = [f"{request.prefix} {' '.join(data.draw(WORDS))}".strip() for _ in range(2)]
+            versions += filter(None, [live.accept(live.source, list(map(Hypothesis, answers)), continues)])
+    assert_promises_kept(versions)
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        ["Dr. Meier kam am 3. Mai, z. B. um 9.30 Uhr.", "Wirklich?", "„Ja!“", "Gut."],
+        ["See Fig. 2, i.e. this one.", "Then we stop."],
+        ["今天下雨。", "明天呢？"],
+    ],
+)
+def test_sentences(expected):
+    assert sentences(" ".join(expected)) == expected
+
+
+@pytest.mark.parametrize("text", ["word " * 999, "clause, " * 999, "字" * 999])
+def test_text_without_full_stops_is_cut_and_nothing_is_lost(text):
+    assert max(map(len, sentences(text))) <= LONGEST_PIECE
+    assert "".join(sentences(text)).replace(" ", "") == text.replace(" ", "")
+
+
+def test_chinese_is_counted_in_characters():
+    assert units("用 LAPACK 算3.5次", "zh") == ["用", " LAPACK", " 算", "3.5", "次"]
+
+
+@pytest.mark.parametrize(
+    ("lang", "said", "expected"),
+    [
+        ("de", "also x hoch zwei.", ["x²"]),
+        ("de", "e hoch minus x", ["e⁻ˣ"]),
+        ("de", "a Quadrat plus b Quadrat ist gleich c-Quadrat", ["a² + b²", "c²"]),
+        ("de", "die Wurzel aus 2 mal Pi", ["√2 × π"]),
+        ("de", "f von x geteilt durch n Fakultät", ["f(x) / n!"]),
+        ("de", "zwei mal am Tag ist drei hoch, z. B. ein Quadrat", []),
+        ("en", "2 to the power of 10 minus one", ["2¹⁰ − 1"]),
+        ("en", "a plus b is x to the y", ["a + b", "x^y"]),
+        ("en", "five times a day, from one to the two others", []),
+    ],
+)
+def test_spoken_formulas(lang, said, expected):
+    assert [symbols for _, _, symbols in formulas(said, lang)] == expected
+
+
+@pytest.mark.parametrize(
+    ("number", "source", "target", "expected"),
+    [
+        ("1.200,5", "de", "en", "1,200.5"),
+        ("3,5", "de", "zh", "3.5"),
+        ("3.141", "en", "de", "3,141"),
+        ("3.11", "en", "de", None),
+        ("12.03.2027", "de", "en", None),
+    ],
+)
+def test_separators(number, source, target, expected):
+    assert localised(number, source, target) == expected
+
+
+def test_a_changed_unit_or_number_is_put_back():
+    guard = Guard(Request("de", "en", "Nach 5 Kilometern sind es 3."), None, lambda text: True, False)
+    assert guard.lost("After five kilometres it is three.") == []
+    attempt = guard.attempt(guard.lost("After 5 miles it is 4."))
+    assert attempt.request.text == "Nach QX1 sind es QX2."
+    assert attempt.restore("After QX1 it is QX2.") == "After 5 km it is 3."
+
+
+@pytest.mark.parametrize(
+    ("lang", "text", "expected"),
+    [
+        (
+            "en",
+            "Hash-tables, a hash, table and IT in C++; it is a sextant.",
+            ["Hash-tables", "hash", "IT", "C++"],
+        ),
+        ("de", "Wir folgen den Folgen in der Reihenfolge.", ["Folgen"]),
+        ("zh", "这个数列用C++写", ["数列", "C++"]),
+    ],
+)
+def test_finding_terms(lang, text, expected):
+    glossary = (
+        Term("hash", "en"),
+        Term("hash table", "en"),
+        Term("IT"),
+        Term("C++"),
+        Term("Folge", "de", {"zh": "数列"}),
+    )
+    assert [text[found.start : found.end] for found in TermFinder(glossary, lang).find(text)] == expected
+
+
+def best(source, target, device="cpu"):
+    return [
+        leg.model.rpartition("/")[2] for leg in Ranking(TRANSLATION_MODELS, device).plans(source, target)[0]
+    ]
+
+
+def test_the_ranking():
+    assert best("de", "fr") == ["opus-mt-de-fr"]
+    assert best("de", "zh") == ["opus-mt-de-en", "opus-mt-en-zh"]
+    assert best("de", "fa") == ["m2m100_418M"]
+    assert best("de", "zh", "cuda") == ["madlad400-3b-mt"]
+
+
+def test_every_language_is_covered_by_models_that_allow_commercial_use():
+    assert len(LANGUAGES) >= 20
+    assert set(LANGUAGES) <= set(M2M100_LANGUAGES)
+    assert {lang for model in TRANSLATION_MODELS for lang in model.pairs.replace("-", " ").split()} <= set(
+        LANGUAGES
+    )
+    assert {model.licence for model in TRANSLATION_MODELS} <= {"Apache-2.0", "MIT", "CC-BY-4.0"}
+
+
+def test_the_hub_is_asked_once_for_a_series(monkeypatch, tmp_path):
+    asked = []
+    monkeypatch.setattr(download, "locate", lambda name, revision: asked.append(name))
+    assert obstacles(TRANSLATION_MODELS, EngineSettings(models_dir=tmp_path)) == {}
+    assert sum("opus-mt" in name for name in asked) == 1
