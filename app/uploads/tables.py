@@ -1,0 +1,110 @@
+"""CSV files and workbooks as rows of text. A file's kind is told by its content, not its name."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from app.i18n import N_
+from app.uploads.apart import DAMAGED, Refusal
+
+Row = list[str]
+
+MOST_COLUMNS = 200
+ENCRYPTED = N_("It is protected by a password. Save a copy without one.")
+
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\ufeff]")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str | None
+    """None for a text file, whose sheets are one and the same text, split at different separators."""
+    rows: Iterator[Row]
+    """Empty ones included, so that they count as in a spreadsheet."""
+
+
+def is_workbook(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def plain_text(path: Path) -> str:
+    return decoded(path.read_bytes())
+
+
+def decoded(content: bytes) -> str:
+    encodings = ["utf_8", "utf_16", "cp1252", "gb18030"]
+    text = str(from_bytes(content, cp_isolation=encodings, threshold=0.6).best() or "\0")
+    if "\0" in text or text.startswith("%PDF-"):
+        raise Refusal(N_("It is not a kind of file that can be read here."))
+    return text.removeprefix("\ufeff")
+
+
+def read_sheets(path: Path) -> list[Sheet]:
+    if is_workbook(path):
+        return _worksheets(path)
+    if path.suffix.lower() == ".xlsx":  # a download that went wrong is often an error page under that name
+        raise Refusal(DAMAGED)
+    return split_text(plain_text(path))
+
+
+def split_text(text: str) -> list[Sheet]:
+    return [Sheet(None, _text_rows(text, separator)) for separator in ",;\t|"]
+
+
+def cleaned(text: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", text).split()))
+
+
+def _text_rows(text: str, separator: str) -> Iterator[Row]:
+    csv.field_size_limit(max(len(text), 1))  # split at the wrong separator, a stray quote runs to the end
+    return _rows(csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True))
+
+
+def _rows(table: Iterable[list[str]]) -> Iterator[Row]:
+    for row in table:
+        yield [cleaned(cell) if cell else "" for cell in row[:MOST_COLUMNS]]
+
+
+def _worksheets(path: Path) -> list[Sheet]:
+    from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
+    except PasswordError:
+        raise Refusal(ENCRYPTED) from None
+    sheets = []
+    for about in book.sheets_metadata:
+        if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
+            sheet = book.get_sheet_by_name(about.name)
+            cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            table = [[_as_text(cell) for cell in row[:MOST_COLUMNS]] for row in cells]
+            for (top, left), (bottom, _right) in sheet.merged_cell_ranges or ():
+                # A cell that is merged downwards belongs to each of its rows.
+                for row in table[top + 1 : bottom + 1]:
+                    row[left : left + 1] = table[top][left : left + 1]
+            sheets.append(Sheet(about.name, _rows(table)))
+    return sheets
+
+
+def _as_text(cell: object) -> str:
+    """Dates and times in ISO 8601, to the second: a spreadsheet's are fractions of a day."""
+    if isinstance(cell, float):
+        return f"{cell:.15g}"
+    if isinstance(cell, time):
+        cell = timedelta(
+            hours=cell.hour, minutes=cell.minute, seconds=cell.second, microseconds=cell.microsecond
+        )
+    if isinstance(cell, timedelta):
+        minutes, seconds = divmod(round(cell.total_seconds()), 60)
+        return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+    if isinstance(cell, datetime):
+        return f"{cell + timedelta(seconds=0.5):%Y-%m-%d %H:%M:%S}"
+    return str(getattr(cell, "value", cell))  # an error such as #REF! has a value
