@@ -34,8 +34,10 @@ class DelayMeter:
 
     def note(self, caption: Caption, audio_now_s: float) -> None:
         if caption.text and caption.end > self._spoken_until:
+            # From the middle of the new words: the last of them alone would flatter the figure.
+            spoken_at = (max(self._spoken_until, caption.start) + caption.end) / 2
             self._spoken_until = caption.end
-            self._recent.append(max(audio_now_s - caption.end, 0.1))
+            self._recent.append(max(audio_now_s - spoken_at, 0.1))
 
     @property
     def seconds(self) -> float | None:

@@ -1,11 +1,15 @@
 """The lecturer's page in Chromium, whose microphone hears a tone."""
 
+import time
+
 import numpy as np
 import pytest
+import socketio
 from playwright.sync_api import expect
 
+from app.timetable import bookings, halls
 from engine.bus import messages as m
-from tests.web.browsing import TONE_HZ, Visitors, launch, plain_tab
+from tests.web.browsing import PHONE, TONE_HZ, Visitors, launch, plain_tab
 from tests.web.harness import READY
 from tests.web.servers import Relay, until
 
@@ -185,3 +189,25 @@ def test_a_microphone_that_cannot_be_had_is_explained(playwright, server):
         plain_http = Console(server, visit(), f"http://hall.test:{server.port}")
         expect(plain_http.page.locator("#warnings")).to_contain_text("only over HTTPS or on localhost")
         assert len(server.sent(m.Open)) == opened
+
+
+def test_a_phone_starts_pauses_and_extends_the_halls_microphone(visit, server):
+    course, now, orders = server.own_course(), int(time.time()), []
+    with server.database() as db:
+        hall = halls.create_hall(db, "Audimax")
+        db["halls"].update(hall.id, {"key_hash": halls.hash_key("secret")})
+        bookings.create_booking(db, course.id, hall.id, now, now + 120)
+    computer = socketio.Client(reconnection=False)
+    computer.on("order", lambda order: orders.append(order["capture"]), "/hall")
+    computer.connect(server.url, auth={"key": "secret", "name": "hall-computer"}, namespaces=["/hall"])
+    phone = Console(server, visit(viewport=PHONE), course=course)
+    expect(phone.page.get_by_label("Microphone")).to_have_value("hall")
+    phone.tap("Start captions")
+    expect(phone.page.locator("#warnings")).to_contain_text("will go off soon")
+    phone.tap("Extend")
+    expect(phone.page.locator("#warnings")).not_to_contain_text("will go off soon")
+    for name, state in (("Pause", "Paused"), ("Resume", "Live"), ("End the lecture", "Ended")):
+        phone.tap(name)
+        expect(phone.page.locator("#state")).to_have_text(state)
+    until(lambda: orders == [True, False, True, False])
+    assert phone.audio_frames == 0

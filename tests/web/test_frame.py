@@ -5,6 +5,8 @@ import re
 import pytest
 
 from app import catalogues
+from app.features import ROOT
+from app.settings import Settings
 from tests.web.harness import Campus
 
 
@@ -75,3 +77,17 @@ def test_join_links_trust_only_a_configured_proxy(tmp_path, settings, link):
 
 def test_an_absurd_id_is_not_found(campus):
     assert campus.visitor().get(f"/c/{10**30}").status_code == 404
+
+
+def test_passwords_cannot_be_guessed_at_speed(campus, ada):
+    guesser = campus.visitor()
+    answers = [
+        guesser.post("/sign-in", email=ada.user.email, password="guessed").status_code for _ in range(10)
+    ]
+    assert answers == [401] * 9 + [429]  # her own sign-in was the first of ten
+    assert guesser.get("/teach").location == "/sign-in?next=/teach"
+
+
+def test_every_setting_is_documented():
+    documented = set(re.findall(r"AUDIMAX_(\w+)", (ROOT / "docs/settings.md").read_text()))
+    assert documented == {name.upper() for name in Settings.model_fields}

@@ -237,3 +237,14 @@ def test_the_front_page_counts_down_by_the_servers_clock_and_turns_live(visit, s
     server.start_lecture(course)
     page.wait_for_url(f"**/c/{course.id}")
     expect(page.locator("#started")).to_have_text("just started")
+
+
+def test_the_screen_stays_on_while_the_lecture_runs(visit, server, lecture):
+    page = visit()
+    page.add_init_script("""
+        window.locks = 0;
+        navigator.wakeLock.request = async () => (locks++, {release: () => locks--});""")
+    page.goto(lecture.link)
+    until(lambda: page.evaluate("locks") == 1)
+    server.console(lecture.course).call("stop", {}, "/console")
+    until(lambda: page.evaluate("locks") == 0)

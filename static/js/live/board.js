@@ -13,7 +13,7 @@ function tick() {
   for (const time of document.querySelectorAll("[data-until]")) {
     const left = time.dataset.until - serverNow();
     time.dataset.booked ??= time.textContent;
-    setText(time, left > 0 && left < COUNTDOWN_S ? _("starts in %(time)s", { time: duration(left) }) : time.dataset.booked);
+    setText(time, left > 0 && left < COUNTDOWN_S ? _("starts in %(time)s min", { time: duration(left) }) : time.dataset.booked);
   }
 }
 
