@@ -18,7 +18,7 @@ from engine.caption import Caption
 from engine.glossary import Term, TermFinder
 from engine.models.device import Device
 from engine.settings import EngineSettings
-from engine.translation.incremental import LiveLine, Policy
+from engine.translation.incremental import LiveLine
 from engine.translation.library import Library
 from engine.translation.pipeline import Task, translate
 
@@ -43,7 +43,7 @@ def spoken(text, lang, live):
 
 def translated(text, route, finder, live):
     captions = list(spoken(text, route[0][0].source, live))
-    line = LiveLine(captions[0], route[-1][0].target, Policy())
+    line = LiveLine(captions[0], route[-1][0].target)
     for line.source in captions:
         while not line.closed and (request := line.request()):
             line.accept(line.source, translate([Task(request, route, finder)])[0])

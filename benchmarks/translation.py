@@ -28,7 +28,6 @@ from engine.bus.messages import Captioned, StreamOptions
 from engine.caption import Caption
 from engine.models.device import Device
 from engine.settings import EngineSettings
-from engine.translation.incremental import Policy
 from engine.translation.service import TranslationService
 
 CAPTIONS = [sys.executable, "-m", "app", "captions"]
@@ -42,10 +41,10 @@ def load_yardstick(shared):
 class Replay:
     """Translates recorded transcripts as if they were live."""
 
-    def __init__(self, source, target, policy=Policy()):  # noqa: B008
+    def __init__(self, source, target):
         self.source, self.target, self.events, self.waited = source, target, [], 0.0
         self.service = TranslationService(
-            EngineSettings(), Device(), self.emit, threaded=False, clock=self.now, policy=policy
+            EngineSettings(), Device(), self.emit, threaded=False, clock=self.now
         )
         self.service.prepare(source, target)
 

@@ -25,7 +25,17 @@ class Policy:
     """But no more than this many wait."""
     margin: int = 3
     """Words stay tentative this far before the end of what translates stable speech."""
+    leading_on: frozenset[str] = frozenset()
+    """Spoken words that cannot be translated before the next one has come."""
 
+
+_GERMAN_LEADING_ON = """
+    der die das den dem des ein eine einen einem einer eines von vom zu zum zur in im an am auf aus bei beim
+    mit nach für über unter durch um als und oder aber dass ob wenn weil sich ihr ihre ihren ihrem ihrer
+    seine seinen seinem seiner diese dieser diesen diesem dieses sehr
+"""
+# German keeps its verb and its negation for the end, and its articles double as pronouns.
+POLICIES = {"de": Policy(doubt=0.3, leading_on=frozenset(_GERMAN_LEADING_ON.split()))}
 
 # One word says too little to translate.
 FEWEST_WORDS = 2
@@ -36,8 +46,9 @@ _TRAILING = " .…!?。！？"
 class LiveLine:
     """One line of speech on its way into one language."""
 
-    def __init__(self, source: Caption, target: str, policy: Policy) -> None:
-        self.source, self.target, self._policy = source, target, policy
+    def __init__(self, source: Caption, target: str, policy: Policy | None = None) -> None:
+        self.source, self.target = source, target
+        self._policy = policy or POLICIES.get(source.lang, Policy())
         self.closed = False
         self.sent: Caption | None = None
         # The line is translated piece by piece, each a sentence.
@@ -85,7 +96,12 @@ class LiveLine:
         cut = first_cut(rest)
         if cut and (source.final or self._offset + len(rest[:cut].rstrip()) <= source.stable):
             return rest[:cut], True
-        return (rest, True) if source.final else (rest.rstrip(_TRAILING), False)
+        if source.final:
+            return rest, True
+        words = units(rest.rstrip(_TRAILING), source.lang)
+        while words and _bare(words[-1]) in self._policy.leading_on:
+            words.pop()
+        return "".join(words), False
 
     def _kept(self, piece: str) -> str:
         """The shown words that the next translation must start with: those whose source still stands."""

@@ -24,7 +24,7 @@ from engine.errors import AudimaxError
 from engine.glossary import TermFinder
 from engine.models.device import Device
 from engine.settings import EngineSettings
-from engine.translation.incremental import LiveLine, Policy
+from engine.translation.incremental import LiveLine
 from engine.translation.jobs import Job
 from engine.translation.library import Library, Route
 from engine.translation.pipeline import Task, translate
@@ -85,9 +85,8 @@ class TranslationService:
         *,
         threaded: bool = True,
         clock: Callable[[], float] = time.monotonic,
-        policy: Policy = Policy(),  # noqa: B008
     ) -> None:
-        self._emit, self._clock, self._policy = emit, clock, policy
+        self._emit, self._clock = emit, clock
         self._share = CPU_SHARE if device.name == "cpu" else 1.0
         self._library = Library(settings, device, routes_changed)
         self._lock = threading.RLock()
@@ -129,7 +128,7 @@ class TranslationService:
             state.open_line = None if caption.final else caption
             for target in set(state.options.targets) - {caption.lang}:
                 if (caption.id, target) not in state.lines:
-                    state.lines[caption.id, target] = LiveLine(caption, target, self._policy)
+                    state.lines[caption.id, target] = LiveLine(caption, target)
             for (line_id, _), line in state.lines.items():
                 if line_id == caption.id:
                     line.source = caption

@@ -7,7 +7,7 @@ import pytest
 from engine.glossary import Term, TermFinder
 from engine.models.device import Device
 from engine.settings import EngineSettings
-from engine.translation.incremental import LiveLine, Policy
+from engine.translation.incremental import LiveLine
 from engine.translation.library import Library
 from engine.translation.pipeline import Task, translate
 from engine.translation.ranking import Leg
@@ -50,7 +50,7 @@ def test_it_survives(ask, lang, said, expected):
     target = "de" if lang == "en" else "en"
     assert re.search(expected, ask(Request(lang, target, said))[0].text)
 
-    live, versions = LiveLine(next(spoken(said, lang=lang)), target, Policy()), []
+    live, versions = LiveLine(next(spoken(said, lang=lang)), target), []
     for live.source in spoken(said, lang=lang):
         while not live.closed and (request := live.request()):
             versions += filter(None, [live.accept(live.source, ask(request))])
