@@ -94,7 +94,6 @@ def fetch(names: tuple[str, ...], lang: str | None, to: str | None) -> None:
     from engine.languages import language_code
     from engine.models import store
     from engine.settings import EngineSettings
-    from engine.translation.endpoint import ENDPOINT
 
     wanted = list(names)
     sources, targets = (
@@ -106,7 +105,7 @@ def fetch(names: tuple[str, ...], lang: str | None, to: str | None) -> None:
         routes = [
             library.load(source, target) for source in sources for target in targets if source != target
         ]
-        wanted += [leg.model for route in routes for leg, _ in route if leg.model != ENDPOINT]
+        wanted += [leg.model for route in routes for leg, _ in route]
         wanted += [] if names else _speech_models(settings)
     for name in dict.fromkeys(wanted):
         click.echo(store.obtain(name, EngineSettings()))
@@ -140,11 +139,12 @@ def _library(**overrides: Any) -> "tuple[EngineSettings, Library]":
 
 def _speech_models(settings: "EngineSettings") -> list[str]:
     from engine.models.device import choose_device
+    from engine.speech.loading import BY_SIZE
 
     if settings.speech_model:
         return [settings.speech_model]
-    on_gpu = ["openai/whisper-large-v3-turbo"] if choose_device(settings).name == "cuda" else []
-    return [*on_gpu, "openai/whisper-small", "openai/whisper-base", "openai/whisper-tiny"]
+    # With the smaller ones, which stand in under overload.
+    return list(BY_SIZE if choose_device(settings).name == "cuda" else BY_SIZE[1:])
 
 
 def _folded(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:

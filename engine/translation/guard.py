@@ -5,33 +5,22 @@ copy and inflect. Whatever is then missing is replaced by a placeholder and tran
 """
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from engine.glossary import Occurrence, TermFinder, rendering, spellings
 from engine.languages import UNSPACED
 from engine.translation.formulas import NUMBER_WORDS, formulas
+from engine.translation.negations import negation_lost
 from engine.translation.quantities import NUMBER, digits, localised, unit_at
-from engine.translation.translator import Request
+from engine.translation.translator import Request, Translator
 
-_NEGATIONS = {
-    "en": r"not|no|never|none|nothing|nobody|nowhere|neither|nor|cannot|without|\w+n['’]t",
-    "de": r"nicht(?! nur| wahr)|nichts|kein\w*|nie|niemals|niemand\w*|nirgend\w+|weder|ohne",
-    "fr": r"ne|n(?=['’])|pas|jamais|aucune?|rien|sans|ni|non",
-    "es": r"no|nunca|nada|nadie|ning[uú]n\w*|sin|ni|tampoco",
-}
-# Words that a translation may rightly use instead.
-_IMPLIED_NEGATIONS = {
-    "en": r"un(?!der|i[tvfo]|til)\w{4,}|non\S+|impossible|"
-    r"in(?:correct|valid|dependent|sufficient)\w*|\w+less|fail\w*|lack\w*",
-    "de": r"nein|nicht\S*|un(?!d\b|s\b|ser|ter|iv)\w{4,}|\w+los\w{0,2}|fehl\w+|erst",
-    "fr": r"impossible|in\w+ble",
-    "es": r"imposible|in\w+ble",
-}
 _BEFORE_A_VERB = re.compile(r"\b(?:I|we|you|they|let['’]s|can|will|should|must|could|would) $", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"QX ?(\d)", re.IGNORECASE)
 _MOST_PLACEHOLDERS = 9
+_PLAIN_WORD = re.compile(r"\b[a-zà-ÿ]{3,}\b")
+_WORDS = re.compile(r"""[^\s"„“”‚‘’«»…–—¿¡]*[^\s"„“”‚‘’«»…–—¿¡.,;:!?]""")
 
 
 class Span(NamedTuple):
@@ -58,15 +47,16 @@ class Attempt:
             return self.literals[int(match[1]) - 1] if 0 < int(match[1]) <= len(self.literals) else ""
 
         rest = translation[len(self.request.prefix) :]
-        rest = NUMBER.sub(lambda match: self.numbers.get(digits(match[0]), match[0]), rest)
+        rest = NUMBER.sub(lambda n: n[0] if n[0].isdigit() else self.numbers.get(digits(n[0]), n[0]), rest)
         return self.prefix + (_PLACEHOLDER.sub(literal, rest) if self.literals else rest)
 
 
 class Guard:
     def __init__(
-        self, request: Request, finder: TermFinder | None, can_copy: Callable[[str], bool], instructed: bool
+        self, request: Request, finder: TermFinder | None, translators: Sequence[Translator]
     ) -> None:
-        self.request, self._instructed = request, instructed
+        self.request = request
+        self._instructed = all(translator.follows_instructions for translator in translators)
         text, source, target = request.text, request.source, request.target
         spans = [
             _literal(start, end, NUMBER.sub(lambda n: localised(n[0], source, target) or n[0], symbols))
@@ -74,8 +64,12 @@ class Guard:
         ]
         for occurrence in finder.find(text) if finder else ():
             if (fixed := _fixed(occurrence, request)) is not None:
-                spans.append(_term(occurrence, fixed, can_copy(fixed)))
-        spans += [_literal(*word.span(), word[0]) for word in _foreign(text, source) if not can_copy(word[0])]
+                spans.append(_term(occurrence, fixed, all(each.can_copy(fixed) for each in translators)))
+        for word in _foreign(text, source):
+            # A word need only be read by the first model; a symbol has to pass through them all.
+            readers = translators[:1] if word[0][:2].isalpha() and len(word[0]) > 1 else translators
+            if not all(translator.can_copy(word[0]) for translator in readers):
+                spans.append(_literal(*word.span(), word[0]))
         self._numbers = {}
         for number in NUMBER.finditer(text):
             if written := localised(number[0], source, target):
@@ -86,7 +80,6 @@ class Guard:
             if all(span.end <= other.start or other.end <= span.start for other in self._spans):
                 self._spans.append(span)
         self._spans.sort(key=lambda span: span.start)
-        self._negated = target in _NEGATIONS and _has(_NEGATIONS.get(source), text)
 
     def attempt(self, masked: Collection[Span] = ()) -> Attempt:
         text, prefix = self.request.text, self.request.prefix
@@ -97,7 +90,9 @@ class Guard:
             if (span in masked or span.inline is None) and len(literals) < _MOST_PLACEHOLDERS:
                 literals.append(span.literal)
                 said = f"QX{len(literals)}"
-                prefix = re.sub(rf"(?<!\w){re.escape(span.literal)}(?!\w)", said, prefix, count=1)
+                prefix = re.sub(
+                    rf"(?<![a-zA-Z\d]){re.escape(span.literal)}(?![a-zA-Z\d])", said, prefix, count=1
+                )
             elif self._instructed and span.inline == span.literal:
                 terms.append((said, span.literal))
             else:
@@ -113,8 +108,7 @@ class Guard:
         return [span for span in self._spans if not span.kept(translation)]
 
     def lost_negation(self, translation: str) -> bool:
-        target = self.request.target
-        return self._negated and not _has(f"{_NEGATIONS[target]}|{_IMPLIED_NEGATIONS[target]}", translation)
+        return negation_lost(self.request.text, self.request.source, translation, self.request.target)
 
     def faults(self, translation: str) -> int:
         """How bad a translation is, as far as that can be told without understanding it."""
@@ -130,10 +124,6 @@ class Guard:
         return lost + invented + echoed + (not translation)
 
 
-_PLAIN_WORD = re.compile(r"\b[a-zà-ÿ]{3,}\b")
-_WORDS = re.compile(r"""[^\s"„“”‚‘’«»…–—¿¡]*[^\s"„“”‚‘’«»…–—¿¡.,;:!?]""")
-
-
 def _foreign(text: str, lang: str) -> Iterator[re.Match[str]]:
     """Names and symbols that a model may have no letters for, and would drop: x², λ, Dvořák."""
     for word in _WORDS.finditer(text) if lang not in UNSPACED else ():
@@ -141,10 +131,6 @@ def _foreign(text: str, lang: str) -> Iterator[re.Match[str]]:
         native = word[0].isalpha() and word[0] == word[0].lower() and lang not in ("de", "en")
         if not (plain or native):
             yield word
-
-
-def _has(words: str | None, text: str) -> bool:
-    return bool(words and re.search(rf"\b(?:{words})\b", text, re.IGNORECASE))
 
 
 def _fixed(occurrence: Occurrence, request: Request) -> str | None:

@@ -17,9 +17,9 @@ from engine.translation.translator import Hypothesis, Request
 class Policy:
     loose: int = 2
     """So many of the last words on show may be changed by the next pass."""
-    loyalty: float = 0.05
+    loyalty: float = 0.1
     """What a hypothesis gains, in mean log probability, for each word on show that it keeps."""
-    doubt: float = 0.15
+    doubt: float = 0.2
     """Last words wait for another pass unless all hypotheses this close to the best have them."""
     most_held: int = 2
     """But no more than this many wait."""
@@ -64,10 +64,12 @@ class LiveLine:
         piece, complete = self._piece(self.source)
         if not complete:
             few = len(units(piece, self.source.lang)) < FEWEST_WORDS
-            if few or _bare(piece) == _bare(self._asked):
+            if few or (_bare(piece), _pauses(piece)) == (_bare(self._asked), _pauses(self._asked)):
                 return None
         prefix = self._kept(piece) if continues else ""
-        return Request(self.source.lang, self.target, piece, prefix, complete)
+        return Request(
+            self.source.lang, self.target, piece, prefix, min(len(prefix), len(self._stable)), complete
+        )
 
     def accept(self, source: Caption, hypotheses: list[Hypothesis], continues: bool = True) -> Caption | None:
         """Take the answer to the request that was made for `source`. None if the reader sees no change."""
@@ -98,6 +100,8 @@ class LiveLine:
             return rest[:cut], True
         if source.final:
             return rest, True
+        if _pauses(rest):
+            return rest, False
         words = units(rest.rstrip(_TRAILING), source.lang)
         while words and _bare(words[-1]) in self._policy.leading_on:
             words.pop()
@@ -133,7 +137,8 @@ class LiveLine:
         certain = min((_agreement(words, rival) for rival in rivals), default=len(words))
         repeated = _agreement(words, self._guess)
         promised = len(units(self._stable, self.target))
-        self._shown = words[: max(certain, repeated, promised, len(words) - policy.most_held)]
+        held = 0 if _pauses(piece) else policy.most_held
+        self._shown = words[: max(certain, repeated, promised, len(words) - held)]
         if continues:
             settled = min(1.0, max(0, source.stable - self._offset) / len(piece))
             stable = min(repeated, int(len(words) * settled) - policy.margin)
@@ -159,6 +164,11 @@ class LiveLine:
             mark=source.mark,
         )
         return self.sent
+
+
+def _pauses(text: str) -> bool:
+    """Whether it ends as a sentence or a clause does, so that no more words need be waited for."""
+    return bool(re.search(r"(?<!\.)[.!?,。！？，]$", text))
 
 
 def _bare(text: str) -> str:

@@ -53,6 +53,7 @@ class Library:
         self._loaded: WeakValueDictionary[str, Translator] = WeakValueDictionary()
         self._loading = threading.Lock()
         self._chosen: Translator | None = None
+        self._chosen_tried = threading.Event()
         self._chosen_error: ModelUnavailable | None = None
         self._announced: tuple[RouteInfo, ...] | None = None
         self._logged: dict[tuple[str, str], Plan] = {}
@@ -81,7 +82,8 @@ class Library:
     def plan(self, source: str, target: str) -> Plan:
         """The best plan whose models can be had."""
         self._await_survey()
-        if self._settings.translation_model or not self._usable(source, target):
+        self._chosen_tried.wait()
+        if not self._usable(source, target):
             self._surveyed.wait()
         if plan := self._usable(source, target):
             return plan
@@ -116,10 +118,9 @@ class Library:
 
     def require_chosen(self) -> None:
         """A model that was asked for by name is not replaced in silence."""
-        if self._settings.translation_model:
-            self._surveyed.wait()
-            if self._chosen_error:
-                raise self._chosen_error
+        self._chosen_tried.wait()
+        if self._chosen_error:
+            raise self._chosen_error
 
     def set_aside(self, name: str, cause: str) -> None:
         newly = name not in self._obstacles
@@ -160,10 +161,12 @@ class Library:
                 self._try_endpoint()
             if self._settings.translation_model and not self._chosen:
                 self._adopt(self._settings.translation_model)
+            self._chosen_tried.set()
             listed = [model for model in self._ranking.models.values() if model not in self._extras]
             found = obstacles(listed, self._settings)
             self._obstacles = found | {name: why for name, why in self._obstacles.items() if name == ENDPOINT}
         finally:
+            self._chosen_tried.set()
             self._surveyed.set()
         self._announce()
         if first and ENDPOINT in self._obstacles:

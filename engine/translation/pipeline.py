@@ -21,22 +21,14 @@ class Task:
 
 def translate(tasks: Sequence[Task]) -> list[list[Hypothesis]]:
     """For each task, the hypotheses that keep most of what must be kept, the likeliest first."""
-    guards = [_guard(task) for task in tasks]
+    guards = [
+        Guard(task.request, task.finder, [translator for _, translator in task.route]) for task in tasks
+    ]
     results = _attempt(tasks, [guard.attempt() for guard in guards])
     return [
         _mended(task, guard, _soundest(guard, hypotheses))
         for task, guard, hypotheses in zip(tasks, guards, results, strict=True)
     ]
-
-
-def _guard(task: Task) -> Guard:
-    translators = [translator for _, translator in task.route]
-    return Guard(
-        task.request,
-        task.finder,
-        can_copy=lambda text: all(translator.can_copy(text) for translator in translators),
-        instructed=all(translator.follows_instructions for translator in translators),
-    )
 
 
 def _soundest(guard: Guard, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
@@ -46,8 +38,16 @@ def _soundest(guard: Guard, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
 
 def _mended(task: Task, guard: Guard, best: list[Hypothesis]) -> list[Hypothesis]:
     request = task.request
-    if lost := guard.lost(best[0].text):
-        best = _soundest(guard, best + _attempt([task], [guard.attempt(lost)])[0])
+    if (lost := guard.lost(best[0].text)) and (masked := guard.attempt(lost)) != guard.attempt():
+        best = _soundest(guard, best + _attempt([task], [masked])[0])
+    if len(request.prefix) > request.promised and (
+        guard.lost(best[0].text) or guard.lost_negation(best[0].text)
+    ):
+        [freer] = translate(
+            [replace(task, request=replace(request, prefix=request.prefix[: request.promised]))]
+        )
+        if request.complete or guard.faults(freer[0].text) < guard.faults(best[0].text):
+            return freer
     if request.complete and request.prefix and guard.lost_negation(best[0].text):
         # The negation came after the words that it negates were marked stable. Like an
         # interpreter, say the sentence again.

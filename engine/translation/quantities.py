@@ -6,7 +6,7 @@ from functools import cache
 from babel import Locale, UnknownLocaleError
 from babel.numbers import get_decimal_symbol, get_group_symbol
 
-NUMBER = re.compile(r"(?<![\w.,])\d+(?:[.,]\d+|[ \u00a0\u202f]\d{3}(?!\d))*")
+NUMBER = re.compile(r"(?<![a-zA-Z\d])(?<!\d[.,])\d+(?:[.,]\d+|[ \u00a0\u202f]\d{3}(?!\d))*")
 # Unicode CLDR's identifiers, by which Babel knows each unit's names in every language.
 _UNITS = {
     "length": "kilometer=km meter=m centimeter=cm millimeter=mm micrometer=µm nanometer=nm mile=mi",
@@ -25,7 +25,7 @@ _UNITS = {
 
 
 def digits(number: str) -> str:
-    return re.sub(r"\D", "", number)
+    return "".join(str(int(digit)) for digit in number if digit.isdecimal())  # in any script
 
 
 def localised(number: str, source: str, target: str) -> str | None:
@@ -75,6 +75,11 @@ def _unit_names(lang: str) -> tuple[dict[str, str], re.Pattern[str]]:
                 )
                 names |= {name: symbol, british: symbol}
     spelt = "|".join(map(re.escape, sorted(filter(None, names), key=len, reverse=True)))
-    short = "|".join(sorted(symbols, key=len, reverse=True))
+    # One letter counts only after a space: "the 1990s" are no seconds.
+    short = "|".join(
+        rf"(?<=\s){s}" if len(s) == 1 and s.isalpha() else s for s in sorted(symbols, key=len, reverse=True)
+    )
     # The ending is the German dative's: "nach 3 Metern".
-    return symbols | names, re.compile(rf"[\s-]?((?i:{spelt})|{short}(?![\w/]))(?:(?<=er)n)?(?![a-zäöü])")
+    return symbols | names, re.compile(
+        rf"[\s-]?((?i:{spelt})|(?:{short})(?![a-zA-Z\d/]))(?:(?<=er)n)?(?![a-zäöü])"
+    )

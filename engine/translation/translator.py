@@ -12,6 +12,8 @@ class Request:
     text: str
     prefix: str = ""
     """The translation must start with this."""
+    promised: int = 0
+    """So many of its characters are stable. The rest may be given up to save a term or a negation."""
     complete: bool = True
     """False for the beginning of a sentence that is still being spoken."""
     context: tuple[tuple[str, str], ...] = ()

@@ -67,7 +67,7 @@ def test_a_negation_that_comes_too_late_is_said_as_a_correction():
         def translate(self, requests):
             return [[Hypothesis(f"{r.prefix} it." if r.prefix else "We do not need it.")] for r in requests]
 
-    request = Request("de", "en", "Wir brauchen es nicht.", prefix="We need")
+    request = Request("de", "en", "Wir brauchen es nicht.", prefix="We need it", promised=7)
     [[best]] = translate([Task(request, ((Leg("stubborn", "de", "en"), Stubborn()),))])
     assert best.text == "We need … We do not need it."
 

@@ -1,5 +1,7 @@
 """The parts that need no model."""
 
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -92,8 +94,40 @@ def test_separators(number, source, target, expected):
     assert localised(number, source, target) == expected
 
 
+@pytest.mark.parametrize(
+    ("source", "said", "target", "right", "wrong"),
+    [
+        ("en", "It is not 3.5 km in 2020.", "zh", "在2020年不是3.5公里。", "在2020年是3.5公里。"),
+        ("en", "It has 25 parts.", "fa", "۲۵ بخش دارد", "۵ بخش دارد"),
+        (
+            "en",
+            "In the 1990s it cost 5 percent.",
+            "de",
+            "In den 1990ern kostete es 5 %.",
+            "In den 1990ern kostete es 5.",
+        ),
+        ("de", "Das ist nicht möglich.", "en", "That is impossible.", "That is possible."),
+    ],
+)
+def test_faults_are_told_from_other_ways_to_say_it(source, said, target, right, wrong):
+    guard = Guard(Request(source, target, said), None, [])
+    assert guard.faults(right) == 0 < guard.faults(wrong)
+
+
+def test_separators_are_mended_in_no_other_number():
+    attempt = Guard(Request("de", "en", "3,5 von 35"), None, []).attempt()
+    assert attempt.restore("3,5 of 35") == "3.5 of 35"
+
+
+def test_a_word_that_only_the_second_model_cannot_read_is_left_to_the_first():
+    first = SimpleNamespace(follows_instructions=False, can_copy=lambda text: True)
+    second = SimpleNamespace(follows_instructions=False, can_copy=str.isascii)
+    guard = Guard(Request("ru", "de", "Сегодня λ растёт."), None, [first, second])
+    assert guard.attempt().request.text == "Сегодня QX1 растёт."
+
+
 def test_a_changed_unit_or_number_is_put_back():
-    guard = Guard(Request("de", "en", "Nach 5 Kilometern sind es 3."), None, lambda text: True, False)
+    guard = Guard(Request("de", "en", "Nach 5 Kilometern sind es 3."), None, [])
     assert guard.lost("After five kilometres it is three.") == []
     attempt = guard.attempt(guard.lost("After 5 miles it is 4."))
     assert attempt.request.text == "Nach QX1 sind es QX2."
