@@ -14,6 +14,7 @@ from app.accounts.users import Role, User
 P = ParamSpec("P")
 
 TEACHING: tuple[Role, ...] = ("administrator", "lecturer")
+EVERY_ROLE: tuple[Role, ...] = (*TEACHING, "analyst")
 
 
 def signed_in_user() -> User | None:
@@ -37,17 +38,21 @@ def to_sign_in() -> Response:
     )
 
 
+def require_role(*roles: Role) -> None:
+    user = signed_in_user()
+    if user is None:
+        abort(to_sign_in())
+    if user.role not in roles:
+        abort(403)
+
+
 def roles_required(
     *roles: Role,
 ) -> Callable[[Callable[P, ResponseReturnValue]], Callable[P, ResponseReturnValue]]:
     def guard(view: Callable[P, ResponseReturnValue]) -> Callable[P, ResponseReturnValue]:
         @functools.wraps(view)
         def guarded(*args: P.args, **kwargs: P.kwargs) -> ResponseReturnValue:
-            user = signed_in_user()
-            if user is None:
-                return to_sign_in()
-            if user.role not in roles:
-                abort(403)
+            require_role(*roles)
             return view(*args, **kwargs)
 
         return guarded

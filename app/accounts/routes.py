@@ -1,16 +1,16 @@
-"""Signing in and out, and the one-time link that creates the first administrator."""
+"""Signing in and out, passwords, and the one-time link that creates the first administrator."""
 
 import hmac
 
-from flask import Blueprint, abort, current_app, redirect, render_template, request, session, url_for
+from flask import Blueprint, abort, current_app, flash, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import login_user
 
 from app.accounts import users
-from app.accounts.roles import TEACHING
-from app.context import db
+from app.accounts.roles import EVERY_ROLE, TEACHING, acting_user, roles_required
+from app.context import db, now
 from app.i18n import _
-from app.pages import local_path
+from app.pages import found, local_path
 from app.security import limiter, visitor_key
 from engine.errors import AudimaxError
 
@@ -22,12 +22,12 @@ def setup_path() -> str | None:
     return None if users.has_administrator(db()) else f"/setup/{current_app.config['SETUP_TOKEN']}"
 
 
-def begin_session(user: users.User, lasting: bool = False) -> ResponseReturnValue:
+def begin_session(user: users.User, target: str | None = None, lasting: bool = False) -> ResponseReturnValue:
     session.clear()
     session.permanent = lasting
     login_user(user)
-    home = url_for("teach.home") if user.role in TEACHING else "/"
-    return redirect(local_path(request.args.get("next"), home), 303)
+    home = url_for("teach.home") if user.role in TEACHING else url_for("staff.overview")
+    return redirect(local_path(target, home), 303)
 
 
 @blueprint.route("/setup/<token>", methods=["GET", "POST"])
@@ -64,10 +64,54 @@ def sign_in() -> ResponseReturnValue:
     user = users.authenticate(db(), request.form["email"], request.form["password"])
     if user is None:
         return render_template("accounts/sign_in.html", error=_("The address or the password is wrong.")), 401
-    return begin_session(user, lasting="lasting" in request.form)
+    return begin_session(user, request.args.get("next"), lasting="lasting" in request.form)
 
 
 @blueprint.post("/sign-out")
 def sign_out() -> ResponseReturnValue:
     session.clear()
     return redirect("/", 303)
+
+
+@blueprint.route("/password/<token>", methods=["GET", "POST"])
+def choose_password(token: str) -> ResponseReturnValue:
+    user = users.user_by_link(db(), token, now())
+    if user is None:
+        text = _("This link has been used or has expired. Ask an administrator for a new one.")
+        return render_template("error.html", status=404, text=text), 404
+    if request.method == "GET":
+        return render_template("accounts/password.html", user=user)
+    password_hash = users.hash_password(request.form["password"])
+    user = found(users.user_by_link(db(), token, now()))  # it may have been used while that was hashed
+    users.set_password(db(), user, password_hash)
+    return begin_session(user)
+
+
+@blueprint.get("/account")
+@roles_required(*EVERY_ROLE)
+def account() -> str:
+    return render_template("accounts/account.html", role_name=users.ROLE_NAMES[acting_user().role])
+
+
+@blueprint.post("/account/password")
+@roles_required(*EVERY_ROLE)
+@limiter.limit("10/minute", key_func=lambda: str(acting_user().id))
+def change_password() -> ResponseReturnValue:
+    user = users.authenticate(db(), acting_user().email, request.form["current"])
+    if user is None:
+        raise AudimaxError(_("The current password is wrong."))
+    users.set_password(db(), user, users.hash_password(request.form["password"]))
+    return _stay_signed_in(user)
+
+
+@blueprint.post("/account/sign-out-elsewhere")
+@roles_required(*EVERY_ROLE)
+def sign_out_elsewhere() -> ResponseReturnValue:
+    users.sign_out_everywhere(db(), acting_user())
+    return _stay_signed_in(acting_user())
+
+
+def _stay_signed_in(user: users.User) -> ResponseReturnValue:
+    response = begin_session(user, url_for(".account"), session.permanent)
+    flash(_("Saved. You are signed out on every other device."))
+    return response

@@ -14,6 +14,11 @@ def create_users(db: Database) -> None:
             password_hash TEXT,
             -- What the session cookie holds. A new one signs the user out everywhere.
             session_token TEXT NOT NULL UNIQUE,
-            active INTEGER NOT NULL DEFAULT 1
+            active INTEGER NOT NULL DEFAULT 1,
+            -- The OpenID provider's issuer and subject, from the first sign-in there.
+            oidc_identity TEXT UNIQUE,
+            -- Of the one-time link with which the user chooses a password.
+            link_hash TEXT UNIQUE,
+            link_expires_at INTEGER
         );
     """)

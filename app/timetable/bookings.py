@@ -56,11 +56,11 @@ def hall_bookings(db: Database, hall_id: int, start: float, end: float) -> list[
     return select_bookings(db, where, [hall_id, start, end])
 
 
-def move_booking(db: Database, booking: Booking, hall_id: int, starts_at: int, ends_at: int) -> None:
+def check_free(db: Database, hall_id: int, starts_at: int, ends_at: int, own_id: int | None = None) -> None:
     if not 0 < ends_at - starts_at <= LONGEST_BOOKING_S:
         raise AudimaxError(_("A lecture must end after it starts, and within a day."))
     for other in hall_bookings(db, hall_id, starts_at, ends_at):
-        if other.id != booking.id:
+        if other.id != own_id:
             raise AudimaxError(
                 _(
                     "%(hall)s is booked for %(title)s from %(start)s to %(end)s.",
@@ -70,6 +70,10 @@ def move_booking(db: Database, booking: Booking, hall_id: int, starts_at: int, e
                     end=format_clock(other.ends_at),
                 )
             )
+
+
+def move_booking(db: Database, booking: Booking, hall_id: int, starts_at: int, ends_at: int) -> None:
+    check_free(db, hall_id, starts_at, ends_at, booking.id)
     moved = {"hall_id": hall_id, "starts_at": starts_at, "ends_at": ends_at}
     update(db, "bookings", booking.id, **moved, cancelled=False, edited=True)
 

@@ -28,6 +28,7 @@ class Course(Struct, frozen=True):
     auto_start: bool = False
     priority: bool = False
     requests: int = 0
+    number: str = ""
 
     @property
     def shown_code(self) -> str:

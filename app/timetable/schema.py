@@ -12,7 +12,9 @@ def create_timetable(db: Database) -> None:
             -- The hall's permanent address. It stays when the hall is renamed.
             slug TEXT NOT NULL UNIQUE,
             -- Of the key with which the hall's computer sends audio.
-            key_hash TEXT UNIQUE
+            key_hash TEXT UNIQUE,
+            -- The name in timetable files, which still finds the hall after it is renamed.
+            imported_as TEXT
         );
         CREATE TABLE courses (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -23,7 +25,17 @@ def create_timetable(db: Database) -> None:
             auto_start INTEGER NOT NULL DEFAULT 0,
             priority INTEGER NOT NULL DEFAULT 0,
             -- How often students have asked for captions. Nothing else is known of them.
-            requests INTEGER NOT NULL DEFAULT 0
+            requests INTEGER NOT NULL DEFAULT 0,
+            -- What timetable files say, which still finds the course after it is changed by hand.
+            imported_as TEXT,
+            imported_lecturers TEXT NOT NULL DEFAULT '',
+            number TEXT NOT NULL DEFAULT ''
+        );
+        CREATE TABLE imports (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            file_name TEXT NOT NULL,
+            -- For its lectures that named none.
+            hall TEXT NOT NULL
         );
         CREATE TABLE course_members (
             course_id INTEGER NOT NULL REFERENCES courses ON DELETE CASCADE,
@@ -40,10 +52,14 @@ def create_timetable(db: Database) -> None:
             ends_at INTEGER NOT NULL CHECK (ends_at > starts_at),
             cancelled INTEGER NOT NULL DEFAULT 0,
             substitute_id INTEGER REFERENCES users ON DELETE SET NULL,
-            -- Moved or cancelled by its lecturer, which a later import does not undo.
+            -- Moved or cancelled by hand, which a later import does not undo.
             edited INTEGER NOT NULL DEFAULT 0,
-            -- What an import knows this occurrence by.
-            import_key TEXT UNIQUE
+            -- The file that it came from, and what that said.
+            import_id INTEGER REFERENCES imports,
+            uid TEXT,
+            occurrence INTEGER,
+            imported_hall_id INTEGER,
+            imported_start INTEGER
         );
         CREATE INDEX bookings_by_hall ON bookings (hall_id, ends_at);
         CREATE INDEX bookings_by_course ON bookings (course_id, ends_at);

@@ -76,17 +76,19 @@ def _rows(table: Iterable[list[str]]) -> Iterator[Row]:
 def _worksheets(path: Path) -> list[Sheet]:
     from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
+    content = path.read_bytes()
+    knows_merges = b"opendocument" not in content[:100]
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     except PasswordError:
         raise Refusal(ENCRYPTED) from None
     sheets = []
     for about in book.sheets_metadata:
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
-            sheet = book.get_sheet_by_name(about.name)
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=knows_merges)
             cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
             table = [[_as_text(cell) for cell in row[:MOST_COLUMNS]] for row in cells]
-            for (top, left), (bottom, _right) in sheet.merged_cell_ranges or ():
+            for (top, left), (bottom, _right) in (knows_merges and sheet.merged_cell_ranges) or ():
                 # A cell that is merged downwards belongs to each of its rows.
                 for row in table[top + 1 : bottom + 1]:
                     row[left : left + 1] = table[top][left : left + 1]

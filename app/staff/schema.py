@@ -1,0 +1,15 @@
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("staff")
+
+
+@migrations()
+def create_texts(db: Database) -> None:
+    db.executescript("""
+        CREATE TABLE site_texts (
+            name TEXT NOT NULL,
+            locale TEXT NOT NULL,
+            markdown TEXT NOT NULL,
+            PRIMARY KEY (name, locale)
+        );
+    """)
