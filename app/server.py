@@ -68,7 +68,7 @@ def _run(app: Flask, server: _Server, demo: bool) -> None:
     try:
         server.start()
         gevent.spawn(_repeat, app, live().tick, 1)
-        address = _address(services().settings)
+        address = services().settings.address
         _say(f"Audimax is at {address}")
         if path := setup_path():
             _say(f"Create the administrator (this link works once): {address}{path}")
@@ -126,16 +126,6 @@ def _tls(settings: Settings) -> dict[str, ssl.SSLContext]:
             f"{settings.tls_cert} and {settings.tls_key} are no PEM certificate and its key."
         ) from error
     return {"ssl_context": context}
-
-
-def _address(settings: Settings) -> str:
-    """Where the person at this machine should look. A microphone works on localhost without HTTPS."""
-    if settings.public_url:
-        return str(settings.public_url).rstrip("/")
-    host = {"0.0.0.0": "localhost", "::": "localhost"}.get(settings.host, settings.host)
-    return (
-        f"{'https' if settings.tls_cert else 'http'}://{f'[{host}]' if ':' in host else host}:{settings.port}"
-    )
 
 
 def _say(text: str) -> None:

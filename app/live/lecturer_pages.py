@@ -7,7 +7,7 @@ from flask import Blueprint, abort, flash, redirect, render_template, request, u
 from flask.typing import ResponseReturnValue
 
 from app.accounts.roles import TEACHING, acting_user, roles_required
-from app.accounts.users import User, get_user, user_by_email
+from app.accounts.users import colleague, get_user
 from app.context import db, now, settings
 from app.database import update
 from app.i18n import _, format_moment, language_name, local_time
@@ -139,7 +139,7 @@ def renew_code(course_id: int) -> ResponseReturnValue:
 @blueprint.post("/<int:course_id>/assistants")
 def add_assistant(course_id: int) -> ResponseReturnValue:
     managed_course(course_id)
-    assistant = _colleague(request.form["email"])
+    assistant = colleague(db(), request.form["email"])
     if courses.member_role(db(), course_id, assistant.id) is None:
         courses.add_member(db(), course_id, assistant.id, "assistant")
     return _saved(course_id, _("Saved."))
@@ -243,7 +243,7 @@ def cancel_booking(booking_id: int) -> ResponseReturnValue:
 @blueprint.post("/bookings/<int:booking_id>/substitute")
 def name_substitute(booking_id: int) -> ResponseReturnValue:
     shown, email = _own_booking(booking_id), request.form["email"].strip()
-    update(db(), "bookings", booking_id, substitute_id=_colleague(email).id if email else None)
+    update(db(), "bookings", booking_id, substitute_id=colleague(db(), email).id if email else None)
     unattended.tick(live())
     return _saved(shown.course_id, _("Saved."))
 
@@ -252,15 +252,6 @@ def _own_booking(booking_id: int) -> Booking:
     shown = bookings.get_booking(db(), booking_id)
     managed_course(shown.course_id if shown else 0)
     return found(shown)
-
-
-def _colleague(email: str) -> User:
-    user = user_by_email(db(), email)
-    if user is None or not user.active or user.role not in TEACHING:
-        raise AudimaxError(
-            _("%(email)s has no lecturer's account. An administrator can create one.", email=email[:200])
-        )
-    return user
 
 
 def _choices() -> Choices:
