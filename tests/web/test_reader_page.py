@@ -51,7 +51,9 @@ def test_transcript_and_translation_stand_side_by_side_or_alone(visit, lecture):
     page = visit(f"{lecture.link}?lang=de")
     lecture.say(line(0, "Good morning."), german(0, "Guten Morgen."))
     expect(page.locator(".newest .translated")).to_have_text("Guten Morgen.")
-    spoken, translated = (page.locator(side).bounding_box() for side in (".spoken", ".translated"))
+    spoken, translated = page.evaluate(
+        "[...document.querySelectorAll('.line p')].map(p => p.getBoundingClientRect())"
+    )
     assert spoken["y"] == translated["y"] and spoken["x"] + spoken["width"] <= translated["x"]
     page.get_by_label("Translation", exact=True).check()
     expect(page.locator(".line p:visible")).to_have_text(["Guten Morgen."])
@@ -68,10 +70,8 @@ def test_text_stays_text_and_is_cut_by_code_points(visit, lecture):
     expect(page.locator(".line p:visible")).to_have_text(["𝑥 <img/src=x>", "[audio lost]", "𝑓 of 𝑥 equals"])
     assert page.locator(".tentative").text_content() == " equals"
     assert page.locator(".doubtful").text_content() == "<img/src=x>"
-    colours = [
-        page.locator(each).evaluate("e => getComputedStyle(e).color") for each in (".tentative", ".newest")
-    ]
-    assert colours[0] != colours[1]
+    stable_colour = page.locator(".newest").evaluate("e => getComputedStyle(e).color")
+    expect(page.locator(".tentative")).not_to_have_css("color", stable_colour)
 
 
 def test_a_new_language_brings_its_history_and_direction(visit, server, lecture):
@@ -175,7 +175,7 @@ def test_screen_readers_and_the_voice_get_final_lines_only(visit, lecture):
 def test_settings_work_by_keyboard_and_are_remembered(visit, lecture):
     lecture.say_lines([0])
     page = connected(visit(lecture.link))
-    size = page.locator(".spoken").evaluate("e => parseFloat(getComputedStyle(e).fontSize)")
+    size = page.locator(".line").evaluate("e => parseFloat(getComputedStyle(e).fontSize)")
     for _ in range(12):
         page.keyboard.press("Tab")
         if page.evaluate("document.activeElement.id") == "open-settings":
@@ -184,7 +184,7 @@ def test_settings_work_by_keyboard_and_are_remembered(visit, lecture):
         page.keyboard.press(key)
     expect(page.locator("#open-settings")).to_be_focused()
     page.reload()
-    assert page.locator(".spoken").evaluate("e => parseFloat(getComputedStyle(e).fontSize)") > 2 * size
+    assert page.locator(".line").evaluate("e => parseFloat(getComputedStyle(e).fontSize)") > 2 * size
     expect(page.locator("body")).to_have_css("background-color", "rgb(0, 0, 0)")
 
 
