@@ -3,8 +3,9 @@
 import queue
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from io import BufferedIOBase
+from itertools import takewhile
 
 from engine.bus import messages as bus
 from engine.caption import Caption
@@ -29,7 +30,7 @@ def caption_live(
     options: bus.StreamOptions,
     settings: EngineSettings,
     notify: Callable[[str], None],
-) -> Iterator[Caption]:
+) -> Generator[Caption, None, None]:
     """Returns once the models are warm. `notify` hears when the pace changes."""
     events: Events = queue.SimpleQueue()
     inbox: queue.Queue[bus.Command | None] = queue.Queue(maxsize=4)
@@ -49,19 +50,22 @@ def caption_live(
                 time.sleep(0.05)
         inbox.put(bus.Close(STREAM))
 
-    def captions() -> Iterator[Caption]:
+    def captions() -> Generator[Caption, None, None]:
         _in_background(read, events)
         working = _in_background(lambda: worker.run(inbox), events)
-        yield from _until_closed(events, notify)
-        inbox.put(None)
-        working.join()
+        try:
+            yield from _until_closed(events, notify)
+        finally:  # Python aborts if it exits while a thread is inside a model
+            if working.is_alive():
+                inbox.put(None)
+            working.join()
 
     return captions()
 
 
 def caption_recording(
     pcm: Iterable[bytes], options: bus.StreamOptions, settings: EngineSettings
-) -> Iterator[Caption]:
+) -> Generator[Caption, None, None]:
     events: Events = queue.SimpleQueue()
     model = load_speech_model(settings, choose_device(settings), live=False)
     model.whisper.require(options.lang)
@@ -73,15 +77,21 @@ def caption_recording(
     _prepare(translation, options)
     translation.configure(STREAM, options)
 
+    abandoned = threading.Event()
+
     def recognise() -> None:
-        for line in lines:
+        for line in takewhile(lambda _: not abandoned.is_set(), lines):
             events.put(bus.Captioned(STREAM, line))
             translation.update(STREAM, line)
         translation.close(STREAM, lambda: events.put(bus.Closed(STREAM)))
 
-    _in_background(recognise, events)
-    yield from _until_closed(events, lambda _: None)
-    translation.stop()
+    working = _in_background(recognise, events)
+    try:
+        yield from _until_closed(events, lambda _: None)
+    finally:
+        abandoned.set()
+        working.join()
+        translation.stop()
 
 
 def _prepare(translation: TranslationService, options: bus.StreamOptions) -> None:

@@ -40,7 +40,8 @@ def ctm(lines: Iterable[Caption], lang: str, name: str) -> Iterator[str]:
     for line in lines:
         for word in timed_words(line):
             if text := "".join(word.text.split()).strip('.,;:!?"“”„…，。？！、；'):
-                yield f"{recording} 1 {word.start:.2f} {word.end - word.start:.2f} {text} {word.probability:.2f}\n"
+                times = f"{word.start:.2f} {word.end - word.start:.2f}"
+                yield f"{recording} 1 {times} {text} {word.probability:.2f}\n"
 
 
 WRITERS: dict[str, Callable[[Iterable[Caption], str, str], Iterator[str]]] = {

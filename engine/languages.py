@@ -10,7 +10,9 @@ from engine.errors import AudimaxError
 UNSPACED = frozenset({"zh", "ja", "th", "lo", "my", "yue", "km", "bo"})
 
 _ENGLISH_NAMES = Locale("en").languages
-_CODES_BY_NAME = {name.lower(): code for code, name in _ENGLISH_NAMES.items() if "_" not in code}
+_CODES_BY_NAME: dict[str, str] = {
+    name.lower(): code for code, name in _ENGLISH_NAMES.items() if "_" not in code
+}
 
 
 def language_code(typed: str) -> str:

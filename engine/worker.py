@@ -133,6 +133,7 @@ class Worker:
             command.offset,
             command.first_line,
             command.context,
+            command.options.glossary,
         )
         self._streams[command.stream] = _Stream(
             command.stream, command.options, speech, reported=command.offset
@@ -151,6 +152,8 @@ class Worker:
             if command.options.lang != stream.options.lang:
                 self.model.whisper.require(command.options.lang)
                 backlog.switch(command.options.lang, now)
+            if command.options.glossary != stream.options.glossary:
+                stream.speech.set_glossary(command.options.glossary)
             stream.options = command.options
             self.translation.configure(stream.name, command.options)
         else:

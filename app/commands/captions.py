@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from io import BufferedIOBase
 from pathlib import Path
 from typing import cast
@@ -51,6 +52,7 @@ def captions(
         raise AudimaxError(f"--format {format_} holds one language, but --to names {len(wanted)}.")
     logging.basicConfig(format="%(message)s")
 
+    from app.materials.reading import glossary_from_slides
     from engine.audio import read_audio
     from engine.bus.messages import StreamOptions
     from engine.captioning import caption_live, caption_recording
@@ -58,7 +60,7 @@ def captions(
 
     given = {"speech_model": speech_model, "translation_model": translation_model}
     settings = EngineSettings().model_copy(update={name: value for name, value in given.items() if value})
-    glossary = ()
+    glossary = glossary_from_slides(slides, lang) if slides else ()
     options = StreamOptions(lang, tuple(code for code in wanted if code != lang), glossary)
     if source == "-":
         # A descriptor of our own: Python aborts at exit if a thread is still reading sys.stdin.
@@ -73,9 +75,10 @@ def captions(
         shown = wanted[0] if wanted else lang
         finals = (line for line in lines if line.final and line.lang == shown)
         output = WRITERS[format_](finals, shown, "live" if source == "-" else Path(source).stem)
-    for text in output:
-        sys.stdout.buffer.write(text.encode())
-        sys.stdout.buffer.flush()
+    with closing(lines):
+        for text in output:
+            sys.stdout.buffer.write(text.encode())
+            sys.stdout.buffer.flush()
 
 
 def _jsonl(lines: Iterable[Caption]) -> Iterator[str]:

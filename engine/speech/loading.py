@@ -99,8 +99,8 @@ class _DoesNotRun(AudimaxError):
 def _warm_up(whisper: Whisper, device: Device, live: bool) -> float:
     """Seconds for each hall in a typical pass, at best."""
     noise = np.random.default_rng(0).normal(0, 0.01, 7 * SAMPLE_RATE).astype(np.float32)
-    word = Piece(tuple(whisper.tokenize(" and")), " and", 1.0)
-    request = Request(noise, "en", list(word.tokens) * CONTEXT_TOKENS, [word] * 20, most_tokens=4)
+    word = Piece(tuple(whisper.tokenize(" and")), " and", 1.0, 6.8, 6.9)
+    request = Request(noise, "en", list(word.tokens) * CONTEXT_TOKENS, [word] * 20)
     batch = [request] * (16 if device.name == "cuda" else 1)
     times = []
     for _ in range(3 if live else 1):

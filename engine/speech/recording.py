@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -11,16 +12,15 @@ from engine.caption import Caption
 from engine.glossary import Glossary
 from engine.speech import policy
 from engine.speech.lines import Lines
+from engine.speech.pieces import Piece
 from engine.speech.script import OPENINGS
+from engine.speech.terms import Terms
 from engine.speech.voice import Break, Frame, VoiceGate
 from engine.speech.whisper import Hearing, Request, Whisper
 from engine.speech.window import FRAME_S, Window
-import os
-
-K = lambda n, d: float(os.environ.get(n, d))
 
 SHORTEST_FRAMES, LONGEST_FRAMES = int(18 / FRAME_S), int(28 / FRAME_S)
-BEAM = int(K("RB", 5))
+BEAM = 5
 WINDOWS_A_BATCH = 4
 LINE_ENDS_AFTER_S = 2.0
 
@@ -30,13 +30,13 @@ def transcribe(
 ) -> Iterator[Caption]:
     """Final lines, in order. Only a few batches of audio are in memory at a time."""
     lines = Lines(lang, first_id=0, start=0.0)
-    for window, hearing in _hear_all(_windows(pcm), lang, whisper):
-        loop = policy.loop_start(hearing.pieces)
-        for piece in map(window.in_lecture_time, hearing.pieces[:loop]):
+    for window, pieces in _hear_all(_windows(pcm), lang, whisper, glossary):
+        loop = policy.loop_start(pieces)
+        for piece in map(window.in_lecture_time, pieces[:loop]):
             if piece.is_word and piece.start - lines.spoken_until > LINE_ENDS_AFTER_S:
                 yield from lines.close()
             yield from (caption for caption in lines.update([piece]) if caption.final)
-        explained_s = policy.explained_until(hearing.pieces[:loop])
+        explained_s = policy.explained_until(pieces[:loop])
         if window.voiced_s(explained_s) > policy.MISSED_SPEECH_S:
             yield from lines.mark(
                 "unclear", window.lecture_time(explained_s), window.lecture_time(window.seconds)
@@ -44,14 +44,24 @@ def transcribe(
     yield from lines.close()
 
 
-def _hear_all(windows: Iterator[Window], lang: str, whisper: Whisper) -> Iterator[tuple[Window, Hearing]]:
+def _hear_all(
+    windows: Iterator[Window], lang: str, whisper: Whisper, glossary: Glossary
+) -> Iterator[tuple[Window, list[Piece]]]:
     opening = whisper.tokenize(OPENINGS.get(lang, ""))
 
-    def hear(batch: list[Window]) -> list[tuple[Window, Hearing]]:
+    def hear(batch: list[Window]) -> list[tuple[Window, list[Piece]]]:
         requests = [Request(window.audio(), lang, opening, beam=BEAM) for window in batch]
-        return list(zip(batch, whisper.hear(requests), strict=True))
+        hearings = whisper.hear(requests)
+        return [(w, steered(r, h)) for w, r, h in zip(batch, requests, hearings, strict=True)]
 
-    running: deque[Future[list[tuple[Window, Hearing]]]] = deque()
+    def steered(request: Request, hearing: Hearing) -> list[Piece]:
+        terms = Terms(glossary, lang, whisper.tokenize)
+        pieces, again = terms.steer(hearing.pieces)
+        if again is not None:
+            pieces, _ = terms.steer(whisper.hear([replace(request, hints=terms.hints)])[0].pieces)
+        return pieces
+
+    running: deque[Future[list[tuple[Window, list[Piece]]]]] = deque()
     with ThreadPoolExecutor(whisper.workers) as pool:
         while group := list(islice(windows, whisper.workers * WINDOWS_A_BATCH)):
             size = -(-len(group) // whisper.workers)  # a short recording is shared out evenly too

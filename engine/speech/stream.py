@@ -4,25 +4,24 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from engine.caption import SAMPLE_RATE, Caption
+from engine.glossary import Glossary
 from engine.languages import UNSPACED
-from engine.speech import policy
+from engine.speech import display, policy
 from engine.speech.backlog import Backlog, Lost, Switch
 from engine.speech.lines import Lines
 from engine.speech.pieces import Piece, tokens_of
 from engine.speech.prefix import CONTEXT_TOKENS
 from engine.speech.script import OPENINGS
+from engine.speech.terms import Terms
 from engine.speech.voice import Break, Frame
 from engine.speech.whisper import Hearing, Request
 from engine.speech.window import Window
-import os
 
-K = lambda n, d: float(os.environ.get(n, d))
-
-TRIM_ABOVE_S, TRIM_TO_S = K("TA", 8.2), K("TT", 6.5)
+TRIM_ABOVE_S, TRIM_TO_S = 10.0, 8.3
 LONGEST_WINDOW_S = 16.0
 QUICK_PASS_UP_TO_S = 2.0
-CLOSING_BEAM = int(K("BEAM", 1))
-TOKENS_A_SECOND = 12
+SEARCH_UP_TO_S = 0.6  # longer steps mean that the worker is busy
+BEAM = 4
 GIVE_UP_AFTER_S = 7.0
 
 
@@ -36,6 +35,7 @@ class SpeechStream:
         offset: int = 0,
         first_line: int = 0,
         context: str = "",
+        glossary: Glossary = (),
     ) -> None:
         self.backlog = Backlog(offset)
         self._tokenize = tokenize
@@ -46,6 +46,8 @@ class SpeechStream:
         self._draft: list[Piece] = []
         self._shown: list[Piece] = []
         self._closing = False
+        self._beam = 0
+        self.set_glossary(glossary)
 
     @property
     def lang(self) -> str:
@@ -64,6 +66,9 @@ class SpeechStream:
     def idle(self) -> bool:
         return not self.backlog and not self._closing
 
+    def set_glossary(self, glossary: Glossary) -> None:
+        self._glossary, self._terms = glossary, Terms(glossary, self.lang, self._tokenize)
+
     def due(self, step_s: float) -> bool:
         return self._closing or self.backlog.due(step_s)
 
@@ -79,15 +84,19 @@ class SpeechStream:
                 self._closing = True
         if window.voiced_s(0) < policy.SHORTEST_SPEECH_S:
             return None
-        open_s = window.seconds - (self._committed[-1].start if self._committed else 0)
+        step_s = window.seconds - before_s
+        wanted = self._closing or policy.wants_search(self._draft, window.seconds)
+        self._beam = (
+            BEAM if wanted and step_s <= SEARCH_UP_TO_S else int(self._closing or step_s > QUICK_PASS_UP_TO_S)
+        )
         return Request(
             window.audio(),
             self.lang,
             self._history,
             self._committed,
             self._draft,
-            most_tokens=4 + int(TOKENS_A_SECOND * open_s),
-            beam=CLOSING_BEAM if self._closing else int(window.seconds - before_s > QUICK_PASS_UP_TO_S),
+            self._terms.hints,
+            self._beam,
         )
 
     def apply(self, hearing: Hearing | None, tentative: bool = True) -> list[Caption]:
@@ -99,6 +108,7 @@ class SpeechStream:
             else:
                 self._lines.lang = item.lang
                 self._history = self._opening()
+                self.set_glossary(self._glossary)
         return captions
 
     def _advance(self, hearing: Hearing, tentative: bool) -> list[Caption]:
@@ -107,6 +117,7 @@ class SpeechStream:
         loop = policy.loop_start([*self._committed, *pieces])
         if loop is not None:
             pieces = pieces[: max(0, loop - len(self._committed))]
+        pieces, again = self._terms.steer(pieces)
         explained_s = min(policy.explained_until([*self._committed, *pieces]), window.seconds)
         missed_s = window.voiced_s(explained_s)
         last_try = not explained_s and self._history == self._opening()
@@ -117,23 +128,25 @@ class SpeechStream:
         if self._closing:
             return self._commit(pieces, len(pieces), []) + self._close()
 
-        count = policy.committable(pieces, window.seconds)
+        count = policy.committable(pieces[:again], window.seconds, searched=self._beam > 0)
         if window.seconds >= LONGEST_WINDOW_S and not count:
             return self._commit(pieces, len(pieces), []) + self._close()
-        visible = policy.showable(pieces, window.quiet_s) if tentative else []
         # Words should appear on the line where they will stay, so a break is settled before them.
-        line_break = self._lines.next_break(visible)
-        if (
-            line_break
-            and line_break > count
-            and policy.count_words(pieces[:line_break]) >= policy.count_words(self._shown)
-        ):
-            if pieces[line_break - 1].timed and pieces[line_break - 1].probability > 0.5:
-                count = line_break
-            else:
-                visible = visible[:line_break]
-        still_shown = policy.after_words(self._shown, policy.count_words(pieces[:count]))
-        captions = self._commit(pieces, count, policy.steadied(still_shown, visible[count:]))
+        line_break = self._lines.next_break(pieces)
+        if line_break and display.count_words(pieces[:line_break]) < display.count_words(self._shown):
+            line_break = None
+        if line_break and line_break > count and policy.settles_break(pieces, line_break):
+            count = line_break
+        shown = []
+        if tentative:
+            done = display.count_words(pieces[:count])
+            before, on_screen = display.after_words(self._draft, done), display.after_words(self._shown, done)
+            shown = display.tentative(pieces[count:], before, on_screen, window.quiet_s)
+            if line_break and line_break > count:
+                shown = shown[: line_break - count]
+        captions = self._commit(pieces, count, shown)
+        if again is not None:
+            del self._draft[max(0, again - count) :]
         self._trim()
         return captions
 

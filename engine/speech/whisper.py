@@ -20,16 +20,17 @@ from engine.languages import english_name
 from engine.speech.pieces import Piece, group_tokens, tokens_of
 from engine.speech.prefix import Prompt, PromptLayout
 from engine.speech.voice import Samples
-import os
-
-K = lambda n, d: float(os.environ.get(n, d))
 
 MEL_HOP = 160
 ALIGNMENT_STEP_S = 0.02
 LONGEST_WINDOW_S = 30
-SILENCE_AFTER_S = K("PAD", 1.5)
-SHORTEST_WINDOW_S = K("MINW", 10)
-STANDS_ABOVE = K("KEEP", 0.75)
+SHORTEST_WORD_S = 0.07
+LENGTH_PENALTY = 0.5  # at 1, reciting the prompt beats a short, true ending
+TOKENS_A_SECOND = 9
+THRIFTY_LANGUAGES = {"en", "de", "fr", "es", "it", "pt", "nl"}  # others take more tokens for a word
+SILENCE_AFTER_S = 1.5
+SHORTEST_WINDOW_S = 10
+STANDS_ABOVE = 0.75
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,6 @@ class Request:
     """The last pass's guess at what follows."""
     hints: Sequence[int] = ()
     """Tokens of terms that may be in the window."""
-    most_tokens: int = 220
     beam: int = 0
     """0 for a quick pass, which keeps the draft where it still holds and leaves new pieces untimed.
     Otherwise everything after `committed` is searched anew with this beam, and timed."""
@@ -94,14 +94,16 @@ class Whisper:
         encoded = self._encode([request.audio for request in batch])
         if batch[0].beam:
             found = self._decode(encoded, batch, [[] for _ in batch])
-            return self._align(encoded, batch, found)
+            timed = zip(self._align(encoded, batch, found), batch, strict=True)
+            return [Hearing(now.committed, _within(now.pieces, request.audio)) for now, request in timed]
         checked = self._align(encoded, batch, [request.draft for request in batch])
-        kept = [
-            _still_holding(now.pieces, request.draft) for now, request in zip(checked, batch, strict=True)
-        ]
+        drafts = [_within(now.pieces, request.audio) for now, request in zip(checked, batch, strict=True)]
+        kept = [_still_holding(draft, request.draft) for draft, request in zip(drafts, batch, strict=True)]
         return [
-            Hearing(hearing.committed, _with_times(pieces, hearing.pieces))
-            for hearing, pieces in zip(checked, self._decode(encoded, batch, kept), strict=True)
+            Hearing(hearing.committed, _with_times(pieces, draft))
+            for hearing, draft, pieces in zip(
+                checked, drafts, self._decode(encoded, batch, kept), strict=True
+            )
         ]
 
     def _task_tokens(self, lang: str) -> list[int]:
@@ -149,9 +151,10 @@ class Whisper:
             )
             for request, held in zip(batch, kept, strict=True)
         ]
+        limits = list(map(_most_tokens, batch, kept))
         found = []
         for request, held, (tokens, probabilities) in zip(
-            batch, kept, self._generate(encoded, batch, prompts), strict=True
+            batch, kept, self._generate(encoded, prompts, limits, batch[0].beam), strict=True
         ):
             known = [piece.probability for piece in held for _ in piece.tokens]
             found.append(
@@ -160,34 +163,35 @@ class Whisper:
         return found
 
     def _generate(
-        self, encoded: Any, batch: Sequence[Request], prompts: list[Prompt]
+        self, encoded: Any, prompts: list[Prompt], limits: list[int], beam: int
     ) -> list[tuple[list[int], list[float]]]:
         # Early in a lecture a stream has too little history to fill the prompt, and goes apart.
         by_length = defaultdict(list)
         for row, prompt in enumerate(prompts):
             by_length[prompt.parallel].append(row)
-        beam, outputs = batch[0].beam, {}
+        outputs = {}
         for parallel, rows in by_length.items():
-            steps = max(prompts[row].forced + batch[row].most_tokens for row in rows)
+            steps = max(prompts[row].forced + limits[row] for row in rows)
             # The library decodes min(max_length / 2, max_length - prompt) steps.
             results = self._model.generate(
                 encoded if len(by_length) == 1 else _rows_of(encoded, rows),
                 [prompts[row].ids for row in rows],
                 beam_size=max(beam, 1),
                 max_length=min(448, max(2 * steps, parallel - 1 + steps)),
+                length_penalty=LENGTH_PENALTY,
                 suppress_blank=False,
                 suppress_tokens=self._suppressed,
                 return_logits_vocab=not beam,
             )
             for row, result in zip(rows, results, strict=True):
                 forced = prompts[row].forced
-                tokens = result.sequences_ids[0][forced:]
+                tokens = result.sequences_ids[0][forced : forced + limits[row]]
                 probabilities = [1.0] * len(tokens)
                 if not beam:
                     logits = result.logits[0][forced : forced + len(tokens)]
                     probabilities = [_top_probability(step, self._end) for step in logits]
                 outputs[row] = tokens, probabilities
-        return [outputs[row] for row in range(len(batch))]
+        return [outputs[row] for row in range(len(prompts))]
 
 
 def _on_cpu(view: Any) -> Samples:
@@ -203,9 +207,23 @@ def _top_probability(logits: Any, end: int) -> float:
     return float(1 / np.exp(scores - scores.max()).sum())
 
 
+def _within(pieces: list[Piece], audio: Samples) -> list[Piece]:
+    """Without the words that Whisper made up past the end of the audio, where alignment piles them."""
+    last_s = len(audio) / SAMPLE_RATE - SHORTEST_WORD_S
+    beyond = (index for index, piece in enumerate(pieces) if piece.is_word and piece.start > last_s)
+    return pieces[: next(beyond, len(pieces))]
+
+
+def _most_tokens(request: Request, held: list[Piece]) -> int:
+    """More than anybody says in the audio that is left."""
+    known_s = next((piece.start for piece in reversed([*request.committed, *held]) if piece.is_word), 0.0)
+    rate = TOKENS_A_SECOND if request.lang in THRIFTY_LANGUAGES else 3 * TOKENS_A_SECOND
+    return 3 + int(rate * max(0.0, len(request.audio) / SAMPLE_RATE - known_s))
+
+
 def _still_holding(draft: list[Piece], before: Sequence[Piece]) -> list[Piece]:
     """The start of the draft that decoding again would most likely repeat."""
-    for index, (now, then) in enumerate(zip(draft, before, strict=True)):
+    for index, (now, then) in enumerate(zip(draft, before, strict=False)):
         # A token with more than half the probability is the one that a greedy search picks. A rare
         # name never gets there; once found twice, it stands until new audio speaks against it.
         if now.probability <= 0.5 and not (then.timed and now.probability > STANDS_ABOVE * then.probability):

@@ -1,0 +1,64 @@
+"""What the speech benchmarks share: the yardstick, the corpus's clips, and a bad room to play them in."""
+
+import argparse
+import importlib
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from engine.audio import read_audio
+
+AUDIMAX = str(Path(sys.executable).with_name("audimax"))
+NOISE_BELOW_SPEECH_DB = 15
+# Page faults cost the peers' 30 s windows dearly; this is their best setting.
+PEER_ALLOCATOR = ["env", "MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=4000000000", "MALLOC_ARENA_MAX=1"]
+
+
+def parser(description, clips):
+    options = argparse.ArgumentParser(description=description)
+    options.add_argument("--corpus", type=Path, required=True)
+    options.add_argument("--yardstick", type=Path, required=True, help="the folder of measure.py")
+    options.add_argument("--clips", nargs="+", default=clips, help="patterns within the corpus")
+    return options
+
+
+def yardstick(options):
+    sys.path.insert(0, str(options.yardstick))
+    return importlib.import_module("measure")
+
+
+def find(corpus, pattern):
+    return sorted(corpus.glob(f"{pattern}.flac"))
+
+
+def samples(path):
+    return np.frombuffer(b"".join(read_audio(path)), "<i2") / 32768
+
+
+def in_bad_room(clip, corpus, folder):
+    """A copy of the clip, with its texts, as heard across a seminar room with café noise."""
+    room = samples(corpus / "rooms/seminar-room_clap.wav")
+    room = room[np.abs(room).argmax() :]  # the direct sound stays on time
+    dry = samples(clip)
+    size = len(dry) + len(room)
+    speech = np.fft.irfft(np.fft.rfft(dry, size) * np.fft.rfft(room, size), size)[: len(dry)]
+    noise = np.resize(samples(corpus / "noise/babble_coffee-shop.ogg"), len(speech))
+    mixed = speech + noise * speech.std() / noise.std() * 10 ** (-NOISE_BELOW_SPEECH_DB / 20)
+    copy = folder / clip.parent.name / clip.name
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    for text in clip.parent.glob(f"{clip.stem}.*.*"):
+        shutil.copyfile(text, copy.parent / text.name)
+    pcm = (mixed / np.abs(mixed).max() * 20000).astype("<i2").tobytes()
+    subprocess.run(
+        ["ffmpeg", "-v", "error", "-y", "-f", "s16le", "-ar", "16000", "-i", "-", copy], input=pcm, check=True
+    )
+    return copy
+
+
+def print_table(rows):
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    for cells in (columns, ["---"] * len(columns), *([row.get(c, "") for c in columns] for row in rows)):
+        print("|", " | ".join(map(str, cells)), "|")

@@ -1,0 +1,61 @@
+"""What we assume of CTranslate2, and the choice of model and device."""
+
+import pytest
+
+from engine.errors import AudimaxError
+from engine.models.device import Device
+from engine.models.store import obtain
+from engine.settings import EngineSettings
+from engine.speech import loading, prefix
+from engine.speech.pieces import group_tokens, tokens_of
+from engine.speech.whisper import Request, Whisper
+from tests.speech.rig import RATE, spoken
+
+AUDIO = (spoken("en")[: int(6.4 * RATE)] / 32768).astype("float32")
+
+
+@pytest.fixture(scope="module")
+def stock(tmp_path_factory):
+    """The same model in the layout of the stock converter."""
+    settings = EngineSettings(models_dir=tmp_path_factory.mktemp("models"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(prefix, "rearrange", lambda spec: None)
+        return Whisper(obtain("openai/whisper-tiny", settings), "cpu", "int8", 2)
+
+
+@pytest.mark.parametrize("beam", [0, 1, 3])
+def test_a_prefix_read_in_parallel_continues_like_one_forced_step_by_step(rig, stock, beam):
+    whisper = rig.worker.model.whisper
+    history = whisper.tokenize(" Hello! Let us begin.")
+    whole = whisper.hear([Request(AUDIO, "en", history, beam=1)])[0].pieces
+    assert len(whole) > 12
+    for known in (0, 1, 5, 11):
+        request = Request(AUDIO, "en", history, whole[:known], beam=beam)
+        ours, theirs = (
+            [p.spelling for p in model.hear([request])[0].pieces if p.is_word] for model in (whisper, stock)
+        )
+        assert ours == theirs == [p.spelling for p in whole[known:] if p.is_word]
+
+
+def test_nearly_all_of_a_prefix_is_read_in_parallel_at_one_length():
+    names = [prefix.START, *map(str, range(1, 90)), prefix.PREVIOUS, prefix.NO_TIMESTAMPS, *"abcdefghij"]
+    layout = prefix.PromptLayout(names)
+    prompts = [layout.prompt([], [50] * 200, [88], text) for text in ([], [60] * 30 + [5], [3, 0, 70])]
+    assert {prompt.parallel for prompt in prompts} == {prefix.CONTEXT_TOKENS}
+    assert [prompt.forced for prompt in prompts] == [1, 1, 3]
+
+
+def test_characters_split_over_tokens_are_whole_or_absent(rig):
+    whisper = rig.worker.model.whisper
+    tokens = whisper.tokenize("矩阵的秩，SVD分解鑫")[:-1]
+    found = group_tokens(tokens, [1.0] * len(tokens), "zh", whisper._text.decode)
+    assert "".join(piece.text for piece in found) == "矩阵的秩，SVD分解"
+    assert "SVD" in [piece.text for piece in found] and tokens_of(found) == tokens[: len(tokens_of(found))]
+
+
+def test_a_device_that_fails_its_warm_up_gives_way_to_the_cpu(caplog):
+    broken = Device("cuda", "no_such_type")
+    model = loading.load_speech_model(EngineSettings(), broken)
+    assert model.device.name == "cpu" and "cuda extra" in caplog.text
+    with pytest.raises(AudimaxError, match=r"does not run .* on cuda"):
+        loading.load_speech_model(EngineSettings(device="cuda"), broken)

@@ -1,0 +1,167 @@
+"""Many streams on one worker, resuming, and overload."""
+
+import os
+import queue
+import signal
+
+import numpy as np
+import pytest
+
+from engine.bus import messages as bus
+from engine.bus.embedded import EmbeddedBus
+from engine.pacing import CALM_S, Pacer
+from engine.settings import EngineSettings
+from engine.speech.stream import SpeechStream
+from engine.speech.whisper import Hearing
+from tests.speech.rig import RATE, pcm, pieces, script, silence, spoken, wer
+
+ENGLISH = spoken("en")
+
+
+def test_halls_share_passes_and_keep_their_own_text(rig):
+    rig.open("early")
+    rig.play(ENGLISH[: 6 * RATE], ["early"])
+    rig.open("late")
+    rig.open("german", "de")
+    sounds = {"early": ENGLISH[6 * RATE :], "late": ENGLISH, "german": spoken("de")}
+    for at in range(0, 16 * RATE, RATE // 2):
+        for name, sound in sounds.items():
+            rig.send(sound[at : at + RATE // 2], name)
+        rig.work()
+    assert wer(script("en"), rig.close("early")) < 0.1
+    assert wer(script("en"), rig.close("late")) < 0.1
+    assert "Guten Morgen" in rig.close("german")
+
+
+def test_a_hall_with_a_backlog_does_not_keep_another_waiting(rig):
+    rig.open("behind")
+    rig.open("live")
+    rig.send(np.tile(ENGLISH, 5), "behind")
+    rig.send(ENGLISH[: 3 * RATE], "live")
+    rig.worker.step()
+    assert rig.captions("live")[-1].text.startswith("Good morning")
+    assert wer(script("en") * 5, rig.close("behind")) < 0.15
+
+
+def test_a_hall_beyond_capacity_is_refused_and_the_others_go_on(rig):
+    for name in ("hall", "b", "c", "d", "one too many"):
+        rig.open(name)
+    [refusal] = rig.of(bus.Failed)
+    assert refusal.name == "one too many" and "carries 4" in refusal.reason
+    rig.play(ENGLISH[: 3 * RATE])
+    assert rig.close().startswith("Good morning")
+
+
+def test_a_language_that_whisper_lacks_is_refused(rig):
+    rig.open(lang="zu")
+    assert "Zulu" in rig.of(bus.Failed)[0].reason
+
+
+def test_resuming_from_the_last_stable_word_loses_and_doubles_nothing(rig):
+    rig.open()
+    rig.play(ENGLISH[: int(9.6 * RATE)])
+    last = rig.captions()[-1]
+    assert last.stable_end and rig.of(bus.Progress)[-1].settled <= last.start * RATE + 1
+    before = " ".join([*(line.text for line in rig.finals()), last.text[: last.stable]])
+    offset = int(last.stable_end * RATE)
+    rig.reset()
+    rig.open(offset=offset, first_line=last.id + 1)
+    rig.play(ENGLISH[offset:])
+    assert wer(script("en"), f"{before} {rig.close()}") < 0.1
+    assert rig.captions()[0].id == last.id + 1
+
+
+def test_repeated_audio_is_heard_once_and_a_gap_is_marked_in_place(rig):
+    rig.open()
+    rig.send(ENGLISH[: 3 * RATE])
+    rig.worker.handle(bus.Audio("hall", RATE, pcm(ENGLISH[RATE : 3 * RATE])))
+    rig.worker.handle(bus.Audio("hall", 11 * RATE, pcm(ENGLISH[11 * RATE :])))
+    rig.close()
+    first, gap, last = rig.finals()
+    assert wer("Good morning and welcome to the lecture", first.text) == 0
+    assert (gap.mark, gap.text, gap.end) == ("lost", "", 11) and gap.start == pytest.approx(3, abs=0.1)
+    assert last.text.endswith("questions.")
+
+
+def test_on_hardware_that_is_too_slow_lag_is_bounded_and_the_reader_is_told(rig):
+    rig.open()
+    speech = np.tile(ENGLISH, 20)
+    for at in range(0, len(speech), 25 * RATE):  # a pass takes 25 s
+        rig.send(speech[at : at + 25 * RATE])
+        rig.now += 25
+        rig.worker.step()
+        assert rig.worker.backlog_s("hall") < 50
+    paces = list(dict.fromkeys(progress.pace for progress in rig.of(bus.Progress)))
+    assert paces[-3:] == ["longer_steps", "stable_only", "smaller_model"]
+    assert any(line.mark == "lost" for line in rig.finals())
+    rig.play(silence(60), step_s=1)
+    assert rig.of(bus.Progress)[-1].pace == "live"
+
+
+def test_a_stream_that_relapses_waits_longer_before_easing_again():
+    pacer = Pacer()
+    pacer.observe(3, now=0)
+    pacer.observe(0, now=CALM_S + 1)
+    assert pacer.level.pace == "live"
+    pacer.observe(3, now=CALM_S + 2)
+    pacer.observe(0, now=2 * CALM_S + 3)
+    assert pacer.level.pace == "longer_steps"
+
+
+def answer_every_pass(answer, seconds=30):
+    """A stream's captions and requests if Whisper gives this answer to everything."""
+    stream = SpeechStream("en", lambda text: [1] * len(text), context="Earlier words.")
+    speech, captions, requests = np.tile(ENGLISH, 3)[: seconds * RATE], [], []
+    for at in range(0, len(speech), RATE):
+        stream.backlog.feed(at, pcm(speech[at : at + RATE]), 0)
+        while stream.due(0.1):
+            requests.append(request := stream.request())
+            captions += stream.apply(request and Hearing(list(request.committed), answer))
+    return captions, [request for request in requests if request]
+
+
+def test_speech_that_cannot_be_made_out_is_marked_and_does_not_pile_up():
+    captions, requests = answer_every_pass([])
+    assert captions and {(c.mark, c.text, c.final) for c in captions} == {("unclear", "", True)}
+    assert max(len(request.audio) for request in requests) < 12 * RATE
+
+
+def test_a_loop_is_cut_and_its_prompt_cleared():
+    captions, requests = answer_every_pass(pieces("and so on " * 12), seconds=6)
+    assert all(caption.text.count("so on") <= 3 for caption in captions)
+    assert requests[0].history and not requests[-1].history
+
+
+def next_event(events, kind):
+    while not isinstance(event := events.get(timeout=60), kind):
+        pass
+    return event
+
+
+def test_a_worker_that_dies_or_hangs_is_started_again():
+    events, engine = queue.Queue(), EmbeddedBus(EngineSettings(), hung_after_s=4)
+    engine.start(events.put)
+    try:
+        for fault in (signal.SIGKILL, signal.SIGSTOP):
+            next_event(events, bus.Ready)
+            os.kill(engine.pid, fault)
+            assert not next_event(events, bus.Unavailable).fatal
+        next_event(events, bus.Ready)
+        for command in (
+            bus.Open("a", bus.StreamOptions("en")),
+            bus.Audio("a", 0, pcm(ENGLISH[: 3 * RATE])),
+            bus.Close("a"),
+        ):
+            engine.send(command)
+        assert next_event(events, bus.Captioned).caption.text.startswith("Good morning")
+        next_event(events, bus.Closed)
+    finally:
+        engine.stop()
+
+
+def test_a_worker_that_cannot_start_says_why(tmp_path):
+    events, engine = queue.Queue(), EmbeddedBus(EngineSettings(speech_model=str(tmp_path)))
+    engine.start(events.put)
+    outage = next_event(events, bus.Unavailable)
+    engine.stop()
+    assert outage.fatal and str(tmp_path) in outage.reason
