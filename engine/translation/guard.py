@@ -19,6 +19,7 @@ from engine.translation.translator import Request, Translator
 _BEFORE_A_VERB = re.compile(r"\b(?:I|we|you|they|let['’]s|can|will|should|must|could|would) $", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"QX ?(\d)", re.IGNORECASE)
 _MOST_PLACEHOLDERS = 9
+_SYMBOL = re.compile(r"[\^{}<\\~±²³¹×÷\u2070-\u2bff]")
 _PLAIN_WORD = re.compile(r"\b[a-zà-ÿ]{3,}\b")
 _WORDS = re.compile(r"""[^\s"„“”‚‘’«»…–—¿¡]*[^\s"„“”‚‘’«»…–—¿¡.,;:!?]""")
 
@@ -67,7 +68,7 @@ class Guard:
                 spans.append(_term(occurrence, fixed, all(each.can_copy(fixed) for each in translators)))
         for word in _foreign(text, source):
             # A word need only be read by the first model; a symbol has to pass through them all.
-            readers = translators[:1] if word[0][:2].isalpha() and len(word[0]) > 1 else translators
+            readers = translators if _is_symbol(word[0], source) else translators[:1]
             if not all(translator.can_copy(word[0]) for translator in readers):
                 spans.append(_literal(*word.span(), word[0]))
         self._numbers = {}
@@ -129,8 +130,12 @@ def _foreign(text: str, lang: str) -> Iterator[re.Match[str]]:
     for word in _WORDS.finditer(text) if lang not in UNSPACED else ():
         plain = word[0].isascii() and word[0].isalnum()
         native = word[0].isalpha() and word[0] == word[0].lower() and lang not in ("de", "en")
-        if not (plain or native):
+        if _is_symbol(word[0], lang) or not (plain or native):
             yield word
+
+
+def _is_symbol(word: str, lang: str) -> bool:
+    return bool(_SYMBOL.search(word) or (lang != "el" and re.search("[Α-ω]", word)))
 
 
 def _fixed(occurrence: Occurrence, request: Request) -> str | None:
