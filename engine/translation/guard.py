@@ -14,6 +14,7 @@ from engine.languages import UNSPACED
 from engine.translation.formulas import NUMBER_WORDS, formulas
 from engine.translation.negations import negation_lost
 from engine.translation.quantities import NUMBER, digits, localised, unit_at
+from engine.translation.sentences import repeats
 from engine.translation.translator import Request, Translator
 
 _BEFORE_A_VERB = re.compile(r"\b(?:I|we|you|they|let['’]s|can|will|should|must|could|would) $", re.IGNORECASE)
@@ -111,6 +112,15 @@ class Guard:
     def lost_negation(self, translation: str) -> bool:
         return negation_lost(self.request.text, self.request.source, translation, self.request.target)
 
+    def loop(self, translation: str) -> int | None:
+        """Where the translation starts to go round in circles, as the speaker did not."""
+        repeated = repeats(translation, self.request.target, 3)
+        allowed = 1 + 2 * len(repeats(self.request.text, self.request.source, 2))
+        return repeated[0] if len(repeated) > allowed else None
+
+    def misleads(self, translation: str) -> bool:
+        return self.lost_negation(translation) or self.loop(translation) is not None
+
     def faults(self, translation: str) -> int:
         """How bad a translation is, as far as that can be told without understanding it."""
         text = self.request.text
@@ -121,7 +131,7 @@ class Guard:
         # Names and abbreviations rightly stay as they are, so only words in lower case count.
         said = set(_PLAIN_WORD.findall(text))
         echoed = bool(said) and len(said & set(_PLAIN_WORD.findall(translation))) > 0.7 * len(said)
-        lost = len(self.lost(translation)) + 2 * self.lost_negation(translation)
+        lost = len(self.lost(translation)) + 2 * self.misleads(translation)
         return lost + invented + echoed + (not translation)
 
 

@@ -19,7 +19,7 @@ class Policy:
     """So many of the last words on show may be changed by the next pass."""
     loyalty: float = 0.1
     """What a hypothesis gains, in mean log probability, for each word on show that it keeps."""
-    doubt: float = 0.2
+    doubt: float = 0.15
     """Last words wait for another pass unless all hypotheses this close to the best have them."""
     most_held: int = 2
     """But no more than this many wait."""
@@ -35,7 +35,7 @@ _GERMAN_LEADING_ON = """
     seine seinen seinem seiner diese dieser diesen diesem dieses sehr
 """
 # German keeps its verb and its negation for the end, and its articles double as pronouns.
-POLICIES = {"de": Policy(doubt=0.3, leading_on=frozenset(_GERMAN_LEADING_ON.split()))}
+POLICIES = {"de": Policy(loose=1, loyalty=0.05, doubt=0.3, leading_on=frozenset(_GERMAN_LEADING_ON.split()))}
 
 # One word says too little to translate.
 FEWEST_WORDS = 2

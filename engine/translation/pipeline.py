@@ -40,20 +40,20 @@ def _mended(task: Task, guard: Guard, best: list[Hypothesis]) -> list[Hypothesis
     request = task.request
     if (lost := guard.lost(best[0].text)) and (masked := guard.attempt(lost)) != guard.attempt():
         best = _soundest(guard, best + _attempt([task], [masked])[0])
-    if len(request.prefix) > request.promised and (
-        guard.lost(best[0].text) or guard.lost_negation(best[0].text)
-    ):
+    if len(request.prefix) > request.promised and (guard.lost(best[0].text) or guard.misleads(best[0].text)):
         [freer] = translate(
             [replace(task, request=replace(request, prefix=request.prefix[: request.promised]))]
         )
         if request.complete or guard.faults(freer[0].text) < guard.faults(best[0].text):
             return freer
-    if request.complete and request.prefix and guard.lost_negation(best[0].text):
-        # The negation came after the words that it negates were marked stable. Like an
-        # interpreter, say the sentence again.
+    if request.complete and request.prefix and guard.misleads(best[0].text):
+        # The stable words lead nowhere, or their negation came too late. Like an interpreter, say
+        # the sentence again.
         [afresh] = translate([replace(task, request=replace(request, prefix=""))])
-        if not guard.lost_negation(afresh[0].text):
+        if not guard.misleads(afresh[0].text):
             return [Hypothesis(request.prefix + CORRECTION + afresh[0].text)]
+    if (loop := guard.loop(best[0].text)) is not None:
+        best = [Hypothesis(best[0].text[: max(loop, len(request.prefix))])]
     if request.complete and (lost := guard.lost(best[0].text)):
         return [Hypothesis(f"{best[0].text} [{', '.join(span.literal for span in lost)}]")]
     return best

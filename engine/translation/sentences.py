@@ -47,3 +47,17 @@ def units(text: str, lang: str) -> list[str]:
 def joined(first: str, second: str, lang: str) -> str:
     space = " " if first and second and (lang not in UNSPACED or lang == "th") else ""
     return first + space + second
+
+
+def repeats(text: str, lang: str, length: int) -> list[int]:
+    """Where each run of `length` words starts that the text has had before."""
+    words = units(text, lang)
+    length *= 2 if lang in UNSPACED else 1
+    keys = [word.strip(" ,.").lower() for word in words]
+    seen, found, position = set(), [], 0
+    for place, word in enumerate(words[: max(0, len(words) - length + 1)]):
+        if (run := tuple(keys[place : place + length])) in seen:
+            found.append(position)
+        seen.add(run)
+        position += len(word)
+    return found

@@ -72,6 +72,20 @@ def test_a_negation_that_comes_too_late_is_said_as_a_correction():
     assert best.text == "We need … We do not need it."
 
 
+def test_a_loop_is_cut_but_the_speakers_own_repetition_is_not():
+    class Looping:
+        follows_instructions = False
+
+        def translate(self, requests):
+            return [[Hypothesis("Yes, " + "it is based on " * 3)] for _ in requests]
+
+    route = ((Leg("looping", "de", "en"), Looping()),)
+    once, thrice = translate(
+        [Task(Request("de", "en", "Ja " + "es beruht darauf " * n), route) for n in (1, 3)]
+    )
+    assert (once[0].text, thrice[0].text.count("based")) == ("Yes, it is based on", 3)
+
+
 def test_through_english():
     route = Library(EngineSettings(), Device()).load("de", "fr")
     finder = TermFinder((Term("Körper", "de", {"fr": "corps"}),), "de")

@@ -180,3 +180,16 @@ def test_a_translator_that_raises_closes_its_line_and_logs_no_speech(start, monk
     assert_promises_kept(captions(service))
     assert any(isinstance(event, TranslationFailed) for event in service.events)
     assert "secret" not in caplog.text
+
+
+@pytest.mark.parametrize("chosen", [None, "google-t5/t5-small"])
+def test_a_hub_that_never_answers_holds_up_no_model_on_disk(start, monkeypatch, chosen):
+    store.obtain("google-t5/t5-small", EngineSettings())
+    answered = threading.Event()
+    monkeypatch.setattr(library, "obstacles", lambda *_: answered.wait(60) and {})
+    monkeypatch.setattr(library, "HUB_PATIENCE_S", 0.1)
+    service = start(translation_model=chosen)
+    service.prepare("en", "de")
+    assert ("en", "zh") not in {(route.source, route.target) for route in service.routes()}
+    answered.set()
+    until(lambda: ("en", "zh") in {(route.source, route.target) for route in service.routes()})
