@@ -1,16 +1,20 @@
 """What every feature shares, for code that runs in a request, a socket event or `register`."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ParamSpec, TypeVar
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 import gevent
 from flask import current_app
-from flask_socketio import SocketIO
-from sqlite_utils import Database
 
-from app.settings import Settings
-from engine.bus import Bus
+if TYPE_CHECKING:  # they take a second to import, which commands and reading processes can do without
+    from flask_socketio import SocketIO
+    from sqlite_utils import Database
+
+    from app.settings import Settings
+    from engine.bus import Bus
 
 P = ParamSpec("P")
 T = TypeVar("T")
