@@ -94,7 +94,9 @@ def _staff_member(claims: Mapping[str, Any]) -> users.User:
     user = user or _by_address(claims)
     if not user.active:
         raise AudimaxError(_("Your account is disabled."))
-    update(db(), "users", user.id, oidc_identity=identity)
+    # An account that a timetable created knows only its address.
+    name = str(claims.get("name") or user.name)[:200] if user.name == user.email else user.name
+    update(db(), "users", user.id, oidc_identity=identity, name=name)
     return user
 
 

@@ -2,7 +2,11 @@
 only while somebody iterates over `listen()`."""
 
 import contextlib
+import functools
+import itertools
 import queue
+import shutil
+import subprocess
 import time
 from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
@@ -17,6 +21,7 @@ from engine.caption import SAMPLE_RATE
 from engine.errors import AudimaxError
 
 CHUNK_SAMPLES = SAMPLE_RATE // 10
+CLOSING_SAMPLES = 2 * SAMPLE_RATE
 OPEN_TIMEOUT_S = 10
 SILENT_TIMEOUT_S = 3
 STREAM_LEAD_S = 5
@@ -35,7 +40,9 @@ class Source(Protocol):
 def choose_source(address: str | None, device: str | None, channel: int | None) -> Source:
     if address is None:
         return SoundCard(device, channel)
-    return Stream(address) if "://" in address else File(Path(address))
+    if "://" not in address:
+        return File(Path(address))
+    return SrtStream(address) if address.startswith("srt://") else Stream(address)
 
 
 class File:
@@ -43,7 +50,8 @@ class File:
 
     def __init__(self, path: Path) -> None:
         self.name = str(path)
-        self._chunks = _in_chunks(read_audio(path))
+        # The silence after it lets the engine close the last line.
+        self._chunks = _in_chunks(itertools.chain(read_audio(path), [bytes(2 * CLOSING_SAMPLES)]))
 
     def listen(self) -> Audio:
         yield from _paced(self._chunks, lead_s=0)
@@ -71,6 +79,29 @@ class Stream:
             cause = error.strerror if isinstance(error, av.FFmpegError) else "its format has changed"
             raise AudimaxError(f"Cannot read {self.name}: {cause}.") from None
         raise AudimaxError(f"{self.name} has ended.")
+
+
+class SrtStream(Stream):
+    """PyAV's wheels are built without SRT, so the system's FFmpeg receives it."""
+
+    def __init__(self, url: str) -> None:
+        super().__init__(url)
+        if not shutil.which("ffmpeg"):
+            raise AudimaxError("An SRT stream needs FFmpeg. On Debian or Ubuntu: apt install ffmpeg")
+
+    def listen(self) -> Audio:
+        command = ["ffmpeg", "-nostdin", "-v", "quiet", "-analyzeduration", self._options["analyzeduration"]]
+        command += ["-rw_timeout", f"{SILENT_TIMEOUT_S}000000", "-i", self._url]
+        command += ["-f", "s16le", "-ac", "1", "-ar", str(SAMPLE_RATE), "-flush_packets", "1", "-"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as ffmpeg:
+            assert ffmpeg.stdout
+            try:
+                yield from _paced(
+                    iter(functools.partial(ffmpeg.stdout.read, 2 * CHUNK_SAMPLES), b""), STREAM_LEAD_S
+                )
+            finally:
+                ffmpeg.kill()
+        raise AudimaxError(f"{self.name} does not answer, or has ended.")
 
 
 class SoundCard:

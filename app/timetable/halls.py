@@ -3,6 +3,7 @@
 import itertools
 import re
 import secrets
+import unicodedata
 
 from msgspec import Struct
 from sqlite_utils import Database
@@ -14,6 +15,8 @@ from app.typed import typed_line
 from engine.errors import AudimaxError
 
 LONGEST_NOTICE = 300
+
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 
 
 class Hall(Struct, frozen=True):
@@ -64,7 +67,11 @@ def hall_by_key(db: Database, key: str) -> Hall | None:
 
 def create_hall(db: Database, name: str) -> Hall:
     name = _free_name(db, name)
-    stem = re.sub(r"\W+", "-", name.lower()).strip("-") or "hall"
+    # Without accents, since people type the address from a poster.
+    letters = re.sub(
+        "[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name.casefold().translate(_UMLAUTS))
+    )
+    stem = re.sub(r"\W+", "-", unicodedata.normalize("NFC", letters)).strip("-") or "hall"
     candidates = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     slug = next(slug for slug in candidates if not hall_by_slug(db, slug))
     return Hall(insert(db, "halls", name=name, slug=slug), name, slug)

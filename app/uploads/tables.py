@@ -22,12 +22,14 @@ ENCRYPTED = N_("It is protected by a password. Save a copy without one.")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\ufeff]")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sheet:
     name: str | None
     """None for a text file, whose sheets are one and the same text, split at different separators."""
     rows: Iterator[Row]
     """Empty ones included, so that they count as in a spreadsheet."""
+    open_quote: int | None = None
+    """Once the rows are read: the one in which an unclosed quote has swallowed the rest of the text."""
 
 
 def is_workbook(path: Path) -> bool:
@@ -56,16 +58,30 @@ def read_sheets(path: Path) -> list[Sheet]:
 
 
 def split_text(text: str) -> list[Sheet]:
-    return [Sheet(None, _text_rows(text, separator)) for separator in ",;\t|"]
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))  # a stray quote runs to the end
+    return [_split(text, separator) for separator in ",;\t|"]
 
 
 def cleaned(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", text).split()))
 
 
-def _text_rows(text: str, separator: str) -> Iterator[Row]:
-    csv.field_size_limit(max(len(text), 1))  # split at the wrong separator, a stray quote runs to the end
-    return _rows(csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True))
+def _split(text: str, separator: str) -> Sheet:
+    at_end = False
+
+    def lines() -> Iterator[str]:
+        nonlocal at_end
+        yield from io.StringIO(text, newline="")
+        at_end = True
+
+    def rows() -> Iterator[Row]:
+        for number, row in enumerate(csv.reader(lines(), delimiter=separator, skipinitialspace=True), 1):
+            if at_end:  # only in search of a closing quote does the reader look past a row's last line
+                sheet.open_quote = number
+            yield row
+
+    sheet = Sheet(None, _rows(rows()))
+    return sheet
 
 
 def _rows(table: Iterable[list[str]]) -> Iterator[Row]:

@@ -87,11 +87,15 @@ def test_what_is_assumed_or_left_out_is_stated(office):
     reading = office.reading(calendar(endless, "UID:2 SUMMARY:Holiday DTSTART;VALUE=DATE:20270106"))
     assert [entry.ends_at - entry.starts_at for entry in reading.entries] == [90 * 60] * 53
     assert reading.notes() == [
-        "Lectures with no end last 90 minutes: “A”.",
+        "Events with no end last 90 minutes: “A”.",
         "Series without an end are imported for one year ahead: “A”.",
         "Events that take a whole day or longer are left out: “Holiday”.",
     ]
     assert len(office.read(calendar(f"{FIRST} RRULE:FREQ=DAILY;COUNT=99999999"))) == 5 * 365 + 1
+
+
+def test_spaces_at_the_ends_of_lines(office):
+    assert office.read(calendar(FIRST).replace("\r\n", "  \n")) == on("03-16")
 
 
 def test_a_line_folded_inside_a_character(office):

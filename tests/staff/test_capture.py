@@ -158,9 +158,10 @@ def test_a_second_computer_is_refused_unless_it_takes_over_and_a_revoked_key_end
 
 
 def test_a_file_arrives_whole_through_a_restart_of_the_server(room, tmp_path):
-    samples = np.arange(3 * 16_000) % 30_000
+    samples = np.arange(2 * 16_000)
     process = room.command(write_wav(tmp_path / "talk.wav", samples, 16_000))
     try:
+        samples = np.pad(samples, (0, sources.CLOSING_SAMPLES))
         room.start()
         until(room.heard)
         room.server.stop()

@@ -21,6 +21,7 @@ def test_a_halls_key_is_shown_once_and_can_be_replaced_and_revoked(campus, admin
 
     first = computer()
     assert first.connected
+    assert admin.get("/h/hoersaal-1").status_code == 200
     assert ">Connected<" in admin.get("/staff/halls?q=HÖR").text
     second = computer()
     assert (first.connected, second.connected) == (False, True)

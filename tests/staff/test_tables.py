@@ -106,6 +106,8 @@ def test_day_and_month_are_never_guessed(office):
         ("A,H,2027-03-28,02:30,04:00", "clocks change"),
         ("A,H,2027-01-14,10:00,2027-02-11 12:00", "spans several days"),
         ("A,H,14.01.2027 21.01.2027 28.01.2027,10:00,12:00", "is not a date"),
+        ("A;H;2027-01-14;10:00;12:00", "date is missing"),
+        ('A,H,2027-01-14,10:00,12:00,"a remark\nB,H,2027-01-15,10:00,12:00', "never closed"),
         ("A" * 201 + ",H,2027-01-14,10:00,12:00", "200 characters"),
     ],
     ids=lambda text: text[:40],
@@ -123,7 +125,7 @@ def test_what_is_assumed_is_stated(office):
         "B|H|2027-01-15 22:00-00:30",
     ]
     assert office.reading(content, hall="Aula", minutes=45).notes() == [
-        "Lectures with no end last 45 minutes: 2."
+        "These rows have no end, so they last 45 minutes: 2."
     ]
 
 

@@ -12,7 +12,7 @@ from icalendar import Calendar
 
 from app.i18n import N_
 from app.timetable.bookings import LONGEST_BOOKING_S
-from app.timetable.importing.entries import NO_END, YEARS, Entry, Reading
+from app.timetable.importing.entries import YEARS, Entry, Reading
 from app.timetable.importing.zones import zone_named
 from app.uploads.apart import Refusal
 from app.uploads.tables import cleaned
@@ -21,14 +21,23 @@ Event = Any
 """An icalendar component, whose properties are of many types."""
 
 _TIMING = {"DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID"}
+# Parsing is slow, and descriptions and attendees are most of a real file.
+_NEEDED = re.compile(
+    rf"({'|'.join(_TIMING)}|BEGIN|END|METHOD|UID|SEQUENCE|SUMMARY|LOCATION|STATUS|EXRULE|TZID|TZNAME"
+    r"|TZOFFSETFROM|TZOFFSETTO|X-WR-TIMEZONE|X-MICROSOFT-CDO-ALLDAYEVENT)[;:]",
+    re.IGNORECASE,
+)
 _WHOLE_DAYS = N_("Events that take a whole day or longer are left out: %(where)s.")
 
 
 def read_calendar(text: str, reading: Reading) -> None:
     if not re.search(r"END:VCALENDAR\W*$", text[-2000:], re.IGNORECASE):
         raise Refusal(N_("It breaks off before END:VCALENDAR."))
+    lines = re.sub(r"\n[ \t]", "", re.sub(r"\r\n?", "\n", text)).split("\n")
     try:
-        calendars = Calendar.from_ical(re.sub(r"\r\n?", "\n", text).encode(), multiple=True)
+        calendars = Calendar.from_ical(
+            "\n".join(map(str.rstrip, filter(_NEEDED.match, lines))).encode(), multiple=True
+        )
     except ValueError as error:
         raise Refusal(N_("It is no valid iCalendar file: %(cause)s"), cause=str(error)[:200]) from None
     for calendar in calendars:
@@ -175,7 +184,7 @@ class _Series:
         if not isinstance(length, timedelta) or length < timedelta():
             raise Refusal(N_("It ends before it starts."))
         if not length:
-            self._reading.note(NO_END, _label(event))
+            self._reading.note(N_("Events with no end last %(minutes)s minutes: %(where)s."), _label(event))
         return length or timedelta(minutes=self._reading.options.minutes)
 
     def _moment(self, event: Event, name: str, master: Event = None) -> datetime:

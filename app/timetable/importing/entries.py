@@ -23,8 +23,6 @@ YEAR = timedelta(days=365)
 LONGEST_SERIES = 5 * YEAR
 YEARS = range(1990, 2100)
 
-NO_END = N_("Lectures with no end last %(minutes)s minutes: %(where)s.")
-
 
 class Entry(Struct, frozen=True, gc=False):
     """One lecture."""

@@ -9,7 +9,7 @@ from datetime import date, datetime, time, timedelta
 from app.i18n import N_
 from app.timetable.bookings import LONGEST_BOOKING_S
 from app.timetable.importing.columns import Column, Header, read_header
-from app.timetable.importing.entries import MOST_LECTURES, NO_END, DateOrder, Entry, Reading
+from app.timetable.importing.entries import MOST_LECTURES, DateOrder, Entry, Reading
 from app.timetable.importing.spelling import When, read_when
 from app.uploads.apart import Refusal
 from app.uploads.tables import Row, Sheet
@@ -56,6 +56,8 @@ def read_sheets_into(sheets: list[Sheet], reading: Reading) -> None:
         _Table(header, list(itertools.islice(rows, 2 * MOST_LECTURES)), prefix, reading).read()
         if next(rows, None):
             raise Refusal(N_("It has more than %(count)s lectures."), count=MOST_LECTURES)
+        if sheet.open_quote:
+            raise Refusal(N_("Row %(row)s: a quotation mark is never closed."), row=sheet.open_quote)
 
 
 def _find_header(sheet: Sheet) -> tuple[int, Header, Row] | None:
@@ -212,7 +214,9 @@ class _Table:
     def _seconds(self, row: Row, where: str) -> int:
         typed = self._cell(row, "minutes") or self._cell(row, "hours")
         if not typed:
-            self._reading.note(NO_END, where)
+            self._reading.note(
+                N_("These rows have no end, so they last %(minutes)s minutes: %(where)s."), where
+            )
             return 60 * self._options.minutes
         text = typed.lower().replace(",", ".")
         if clock := re.fullmatch(r"(\d\d?) ?[:h] ?(\d\d)(?::00| ?min| ?h)?", text):
@@ -238,6 +242,8 @@ class _Table:
 
 
 def _is_heading(row: Row) -> bool:
-    """A single cell such as `Week 2`, or a total."""
+    """A total, or a single cell such as `Week 2`, but not a lecture typed with the wrong separator."""
     filled = [cell for cell in row if cell]
-    return len(filled) == 1 or bool(_TOTAL.fullmatch(filled[0].rstrip(":")))
+    if len(filled) == 1:
+        return len(re.findall(r"[;,|]", filled[0])) < 2 or not re.search(r"\d", filled[0])
+    return bool(_TOTAL.fullmatch(filled[0].rstrip(":")))
