@@ -4,7 +4,9 @@ Those modules import heavy things inside their command, so that start-up is quic
 patch the standard library for gevent before anything else has used it.
 """
 
+import contextlib
 import importlib
+import os
 import pkgutil
 import sys
 from pathlib import Path
@@ -38,6 +40,20 @@ class Commands(click.Group):
 @click.version_option(package_name="audimax")
 def audimax() -> None:
     """Live transcription and translation of university lectures."""
+
+
+def run() -> None:
+    """`main`, as a process. Python aborts if it shuts down while a thread is inside a native library."""
+    try:
+        main()
+    except SystemExit as ended:
+        import threading  # not before `serve` has patched it
+
+        if not any(thread.daemon for thread in threading.enumerate()):
+            raise
+        with contextlib.suppress(OSError):
+            sys.stdout.flush()
+        os._exit(int(ended.code or 0))
 
 
 def main() -> None:

@@ -3,9 +3,8 @@
 import queue
 import threading
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from io import BufferedIOBase
-from itertools import takewhile
 
 from engine.bus import messages as bus
 from engine.caption import Caption
@@ -30,7 +29,7 @@ def caption_live(
     options: bus.StreamOptions,
     settings: EngineSettings,
     notify: Callable[[str], None],
-) -> Generator[Caption, None, None]:
+) -> Iterator[Caption]:
     """Returns once the models are warm. `notify` hears when the pace changes."""
     events: Events = queue.SimpleQueue()
     inbox: queue.Queue[bus.Command | None] = queue.Queue(maxsize=4)
@@ -50,22 +49,18 @@ def caption_live(
                 time.sleep(0.05)
         inbox.put(bus.Close(STREAM))
 
-    def captions() -> Generator[Caption, None, None]:
+    def captions() -> Iterator[Caption]:
         _in_background(read, events)
-        working = _in_background(lambda: worker.run(inbox), events)
-        try:
-            yield from _until_closed(events, notify)
-        finally:  # Python aborts if it exits while a thread is inside a model
-            if working.is_alive():
-                inbox.put(None)
-            working.join()
+        _in_background(lambda: worker.run(inbox), events)
+        yield from _until_closed(events, notify)
+        inbox.put(None)
 
     return captions()
 
 
 def caption_recording(
     pcm: Iterable[bytes], options: bus.StreamOptions, settings: EngineSettings
-) -> Generator[Caption, None, None]:
+) -> Iterator[Caption]:
     events: Events = queue.SimpleQueue()
     model = load_speech_model(settings, choose_device(settings), live=False)
     model.whisper.require(options.lang)
@@ -77,21 +72,15 @@ def caption_recording(
     _prepare(translation, options)
     translation.configure(STREAM, options)
 
-    abandoned = threading.Event()
-
     def recognise() -> None:
-        for line in takewhile(lambda _: not abandoned.is_set(), lines):
+        for line in lines:
             events.put(bus.Captioned(STREAM, line))
             translation.update(STREAM, line)
         translation.close(STREAM, lambda: events.put(bus.Closed(STREAM)))
 
-    working = _in_background(recognise, events)
-    try:
-        yield from _until_closed(events, lambda _: None)
-    finally:
-        abandoned.set()
-        working.join()
-        translation.stop()
+    _in_background(recognise, events)
+    yield from _until_closed(events, lambda _: None)
+    translation.stop()
 
 
 def _prepare(translation: TranslationService, options: bus.StreamOptions) -> None:
@@ -99,16 +88,14 @@ def _prepare(translation: TranslationService, options: bus.StreamOptions) -> Non
         translation.prepare(options.lang, target)
 
 
-def _in_background(work: Callable[[], None], events: Events) -> threading.Thread:
+def _in_background(work: Callable[[], None], events: Events) -> None:
     def run() -> None:
         try:
             work()
         except BaseException as error:
             events.put(error)
 
-    thread = threading.Thread(target=run, daemon=True)
-    thread.start()
-    return thread
+    threading.Thread(target=run, daemon=True).start()
 
 
 def _until_closed(events: Events, notify: Callable[[str], None]) -> Iterator[Caption]:

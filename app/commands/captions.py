@@ -4,7 +4,6 @@ import logging
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from io import BufferedIOBase
 from pathlib import Path
 from typing import cast
@@ -75,10 +74,9 @@ def captions(
         shown = wanted[0] if wanted else lang
         finals = (line for line in lines if line.final and line.lang == shown)
         output = WRITERS[format_](finals, shown, "live" if source == "-" else Path(source).stem)
-    with closing(lines):
-        for text in output:
-            sys.stdout.buffer.write(text.encode())
-            sys.stdout.buffer.flush()
+    for text in output:
+        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.flush()
 
 
 def _jsonl(lines: Iterable[Caption]) -> Iterator[str]:

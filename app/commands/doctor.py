@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from pathlib import Path
@@ -73,7 +72,7 @@ def doctor(data: Path | None) -> None:
         check.__name__ for check in (libraries, disk, speech, translation, microphone) if not _run(check)
     ]
     if failed:
-        sys.exit(f"Error: failed checks: {', '.join(failed)}.")
+        raise AudimaxError(f"These checks failed: {', '.join(failed)}.")
 
 
 def microphone() -> Iterator[Finding]:

@@ -44,6 +44,7 @@ class Lines:
         self._stable: list[Piece] = []
         self._shown: Caption | None = None
         self._spoken_until = start
+        self._last_mark: tuple[Mark, int] | None = None
 
     @property
     def open_since(self) -> float | None:
@@ -99,6 +100,9 @@ class Lines:
         captions = self.close()
         start = max(start, self._spoken_until)
         self._spoken_until = max(start, end)
+        if self._last_mark == (mark, self._id) and mark == "unclear":  # one note for a stretch of murmur
+            return captions
+        self._last_mark = mark, self._id + 1
         captions.append(
             Caption(
                 lang=self.lang,

@@ -28,8 +28,9 @@ BY_SIZE = (
 )
 LARGEST_BATCH = {"cpu": 8, "cuda": 48}
 MOST_THREADS = 8
-ROUND_S = 1.2
-"""With a pass for every hall in this time, words settle in about two seconds."""
+ROUND_S = 0.85
+"""While the halls' warm-up passes add up to no more than this, words settle within two seconds."""
+SLOWEST_PASS_S = 1.2
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def load_speech_model(settings: EngineSettings, device: Device, live: bool = Tru
     if device.note:
         log.warning("Using the CPU. %s", device.note)
     model = load(settings.speech_model or BY_SIZE[1], device, settings, live)
-    while live and not settings.speech_model and model.pass_s > ROUND_S and model.smaller:
+    while live and not settings.speech_model and model.pass_s > SLOWEST_PASS_S and model.smaller:
         log.warning("%s does not keep up on this machine; trying %s.", model.name, model.smaller)
         try:
             model = load(model.smaller, device, settings, live)

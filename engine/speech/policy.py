@@ -1,5 +1,6 @@
 """Which of a pass's pieces to believe and to commit. Plain functions, with no model."""
 
+import math
 from collections.abc import Sequence
 
 from engine.speech.pieces import Piece
@@ -8,6 +9,7 @@ SURE = 0.8
 COMMIT_SURE_AFTER_S = 1.0
 COMMIT_ANY_AFTER_S = 2.0
 SEARCH_AFTER_S = 1.4
+CREDIBLE, CREDIBLE_ALONE = 0.27, 0.35  # mean probability of a token
 SURE_BREAK = 0.85
 
 SHORTEST_SPEECH_S = 0.15
@@ -19,6 +21,18 @@ LOOP_REPEATS, LOOP_WORDS, LONGEST_LOOP = 3, 8, 12
 
 def explained_until(pieces: Sequence[Piece]) -> float:
     return next((piece.end for piece in reversed(pieces) if piece.is_word), 0.0)
+
+
+def credible(pieces: Sequence[Piece], before: Sequence[Piece] = ()) -> bool:
+    """Whisper answers a murmur or music with fluent words, but gives them little probability.
+
+    Two words from `before` count too, so that a rare name can end a sentence.
+    """
+    words = [piece for piece in before if piece.is_word][-2:] + [piece for piece in pieces if piece.is_word]
+    surprise = -sum(math.log(max(word.probability, 1e-3)) for word in words)
+    return surprise <= -math.log(CREDIBLE if before else CREDIBLE_ALONE) * sum(
+        len(word.tokens) for word in words
+    )
 
 
 def loop_start(pieces: Sequence[Piece]) -> int | None:

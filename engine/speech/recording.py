@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from engine.speech.whisper import Hearing, Request, Whisper
 from engine.speech.window import FRAME_S, Window
 
 SHORTEST_FRAMES, LONGEST_FRAMES = int(18 / FRAME_S), int(28 / FRAME_S)
-BEAM = 5
+BEAM = 2  # wider beams took longer and were no more accurate
 WINDOWS_A_BATCH = 4
 LINE_ENDS_AFTER_S = 2.0
 
@@ -31,17 +31,27 @@ def transcribe(
     """Final lines, in order. Only a few batches of audio are in memory at a time."""
     lines = Lines(lang, first_id=0, start=0.0)
     for window, pieces in _hear_all(_windows(pcm), lang, whisper, glossary):
-        loop = policy.loop_start(pieces)
-        for piece in map(window.in_lecture_time, pieces[:loop]):
-            if piece.is_word and piece.start - lines.spoken_until > LINE_ENDS_AFTER_S:
-                yield from lines.close()
-            yield from (caption for caption in lines.update([piece]) if caption.final)
-        explained_s = policy.explained_until(pieces[:loop])
-        if window.voiced_s(explained_s) > policy.MISSED_SPEECH_S:
-            yield from lines.mark(
-                "unclear", window.lecture_time(explained_s), window.lecture_time(window.seconds)
-            )
+        explained_s = 0.0
+        for sentence in filter(policy.credible, _sentences(pieces[: policy.loop_start(pieces)])):
+            yield from _mark_if_missed(lines, window, explained_s, sentence[0].start)
+            explained_s = max(explained_s, policy.explained_until(sentence))
+            for piece in map(window.in_lecture_time, sentence):
+                if piece.is_word and piece.start - lines.spoken_until > LINE_ENDS_AFTER_S:
+                    yield from lines.close()
+                yield from (caption for caption in lines.update([piece]) if caption.final)
+        yield from _mark_if_missed(lines, window, explained_s, window.seconds)
     yield from lines.close()
+
+
+def _sentences(pieces: list[Piece]) -> Iterator[list[Piece]]:
+    ends = [index + 1 for index, piece in enumerate(pieces[:-1]) if piece.text.endswith(tuple(".?!。？！"))]
+    return (pieces[start:end] for start, end in pairwise([0, *ends, len(pieces)]) if start < end)
+
+
+def _mark_if_missed(lines: Lines, window: Window, start_s: float, end_s: float) -> list[Caption]:
+    if window.voiced_s(start_s) - window.voiced_s(end_s) <= policy.MISSED_SPEECH_S:
+        return []
+    return lines.mark("unclear", window.lecture_time(start_s), window.lecture_time(end_s))
 
 
 def _hear_all(

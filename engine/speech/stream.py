@@ -22,7 +22,8 @@ LONGEST_WINDOW_S = 16.0
 QUICK_PASS_UP_TO_S = 2.0
 SEARCH_UP_TO_S = 0.6  # longer steps mean that the worker is busy
 BEAM = 4
-GIVE_UP_AFTER_S = 7.0
+LOOP_OVERDUE_AFTER_S = 7.0
+UNCLEAR_AFTER_S, HEARD_AGAIN_S = 5.0, 1.5
 
 
 class SpeechStream:
@@ -117,12 +118,14 @@ class SpeechStream:
         loop = policy.loop_start([*self._committed, *pieces])
         if loop is not None:
             pieces = pieces[: max(0, loop - len(self._committed))]
+        if not policy.credible(pieces, self._committed):
+            pieces = []
         pieces, again = self._terms.steer(pieces)
         explained_s = min(policy.explained_until([*self._committed, *pieces]), window.seconds)
         missed_s = window.voiced_s(explained_s)
         last_try = not explained_s and self._history == self._opening()
-        stuck = missed_s > (GIVE_UP_AFTER_S if last_try and not self._closing else policy.MISSED_SPEECH_S)
-        overdue = window.seconds - (self._committed[-1].end if self._committed else 0) > GIVE_UP_AFTER_S
+        stuck = missed_s > (UNCLEAR_AFTER_S if last_try and not self._closing else policy.MISSED_SPEECH_S)
+        overdue = window.seconds - (self._committed[-1].end if self._committed else 0) > LOOP_OVERDUE_AFTER_S
         if stuck or (overdue and loop is not None):
             return self._commit(pieces, len(pieces), []) + self._start_afresh(explained_s)
         if self._closing:
@@ -173,10 +176,9 @@ class SpeechStream:
         """Whisper is passing over speech, or looping. Try without the text that led it there, once."""
         window, captions = self._window, []
         if not self._committed and self._history == self._opening():
-            captions = self._lines.mark(
-                "unclear", window.lecture_time(0), window.lecture_time(window.seconds)
-            )
-            explained_s = window.seconds
+            # The newest audio may hold the start of something clear.
+            explained_s = window.seconds - (0 if self._closing else HEARD_AGAIN_S)
+            captions = self._lines.mark("unclear", window.lecture_time(0), window.lecture_time(explained_s))
         window.drop_before(explained_s)
         self._committed, self._history = [], self._opening()
         return captions

@@ -14,6 +14,7 @@ FRAME = 512
 CONTEXT = 64  # Silero reads each frame with the end of the one before
 
 STARTS_ABOVE, GOES_ON_ABOVE = 0.5, 0.3
+AIMED_PEAK, MOST_GAIN, PEAK_DECAY = 0.5, 30.0, 0.965
 LEAD_FRAMES = 10
 TRAIL_FRAMES = 12
 BREAK_FRAMES = 38
@@ -39,6 +40,7 @@ class VoiceGate:
         self._state = {name: np.zeros((1, 1, 128), np.float32) for name in "hc"}
         self._unread: Samples = np.zeros(CONTEXT, np.float32)
         self._offset = offset
+        self._peak = 0.0
         self._lead: deque[Frame] = deque(maxlen=LEAD_FRAMES)
         self._quiet_frames = BREAK_FRAMES
 
@@ -58,7 +60,8 @@ class VoiceGate:
         if not count:
             return
         rows = np.lib.stride_tricks.sliding_window_view(samples, CONTEXT + FRAME)[::FRAME].copy()
-        voice, self._state["h"], self._state["c"] = self._session.run(None, {"input": rows, **self._state})
+        inputs = {"input": self._levelled(rows), **self._state}
+        voice, self._state["h"], self._state["c"] = self._session.run(None, inputs)
         for row, probability in zip(rows, voice.ravel(), strict=True):
             threshold = GOES_ON_ABOVE if self.speaking else STARTS_ABOVE
             frame = Frame(self._offset, row[CONTEXT:], bool(probability > threshold))
@@ -75,3 +78,11 @@ class VoiceGate:
         """The audio stops here. This gate takes no more."""
         yield from self.feed(bytes(2 * (-(len(self._unread) - CONTEXT) % FRAME)))
         yield Break()
+
+    def _levelled(self, rows: Samples) -> Samples:
+        """After a loud voice Silero takes a soft one for background, such as a question from the floor."""
+        gains = []
+        for peak in np.abs(rows).max(axis=1).tolist():
+            self._peak = max(self._peak * PEAK_DECAY, peak, AIMED_PEAK / MOST_GAIN)
+            gains.append(AIMED_PEAK / self._peak)
+        return rows * np.array(gains, np.float32)[:, None]

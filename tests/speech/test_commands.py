@@ -85,4 +85,4 @@ def test_doctor_times_the_model_and_names_what_fails(tmp_path):
     (tmp_path / "file").touch()
     status, output, errors = audimax("doctor", "--data", tmp_path / "file" / "data")
     assert "openai/whisper-tiny takes" in output and "Halls at once" in output
-    assert status and "cannot be written to" in output and errors.endswith("failed checks: disk.\n")
+    assert status and "cannot be written to" in output and errors.endswith("checks failed: disk.\n")

@@ -21,6 +21,11 @@ def test_words_commit_once_enough_audio_follows_and_doubtful_ones_later():
     assert policy.committable(pieces("one two three", timed=False), heard_s=9) == 0
 
 
+def test_improbable_words_are_disbelieved_unless_sure_ones_stand_beside_them():
+    assert not policy.credible(pieces("so~ thank~ you~."))
+    assert policy.credible(pieces("Papi~."), before=pieces("my name is"))
+
+
 @pytest.mark.parametrize(
     ("text", "kept"),
     [

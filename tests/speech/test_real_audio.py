@@ -1,5 +1,6 @@
 """The kinds of input on which live captioners are known to fail."""
 
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -84,6 +85,11 @@ def test_poor_sound_is_still_understood(rig, sound):
     assert wer(script("en"), rig.hear(sound)) < 0.2
 
 
+def test_a_soft_voice_after_a_loud_one_is_heard(rig):
+    sound = np.concatenate([ENGLISH, ENGLISH / 25])
+    assert wer(script("en") * 2, rig.hear(sound + hiss(30, 20)[: len(sound)])) < 0.15
+
+
 def test_after_overlapping_voices_the_next_sentences_are_right(rig):
     backwards = without_pauses(ENGLISH)[::-1]
     babble = sum(np.roll(backwards, shift * 21_001) for shift in range(5)) / 2
@@ -132,7 +138,7 @@ def test_chinese_is_clean_text_in_one_script(rig):
     texts = [caption.text for caption in rig.captions()]
     assert any("\u4e00" <= character <= "\u9fff" for character in "".join(texts))
     for text in texts:
-        assert "\ufffd" not in text and " " not in text
+        assert "\ufffd" not in text and not re.search(r" [\u4e00-\u9fff]", text)
         assert OpenCC("t2s").convert(text) == text
 
 
