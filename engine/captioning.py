@@ -1,20 +1,26 @@
 """The engine alone, on one source: a live byte stream or a recording."""
 
+import logging
 import queue
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from io import BufferedIOBase
+from pathlib import Path
 
+from engine.audio import read_audio
 from engine.bus import messages as bus
 from engine.caption import Caption
 from engine.errors import AudimaxError
 from engine.models.device import choose_device
 from engine.settings import EngineSettings
+from engine.speech.interpreting import BEATS, interpreted
 from engine.speech.loading import load_speech_model
 from engine.speech.recording import transcribe
 from engine.translation.service import TranslationService
 from engine.worker import Worker
+
+log = logging.getLogger(__name__)
 
 STREAM = "captions"
 READ_BYTES = 32_000
@@ -58,17 +64,24 @@ def caption_live(
     return captions()
 
 
-def caption_recording(
-    pcm: Iterable[bytes], options: bus.StreamOptions, settings: EngineSettings
-) -> Iterator[Caption]:
+def caption_recording(path: Path, options: bus.StreamOptions, settings: EngineSettings) -> Iterator[Caption]:
+    """Bad input fails at the call, before anything is written."""
     events: Events = queue.SimpleQueue()
+    pcm = read_audio(path)
     model = load_speech_model(settings, choose_device(settings), live=False)
     model.whisper.require(options.lang)
     lines = transcribe(pcm, options.lang, model.whisper, options.glossary)
     if not options.targets:
-        yield from lines
-        return
+        return lines
     translation = TranslationService(settings, model.device, events.put)
+    if not settings.translation_model and _whisper_translates_better(model.name, options, translation):
+        log.warning(
+            "Translating %s to en with %s itself: on recordings it beats the text model.",
+            options.lang,
+            model.name,
+        )
+        translation.stop()
+        return interpreted(lines, read_audio(path), model.whisper)
     _prepare(translation, options)
     translation.configure(STREAM, options)
 
@@ -79,8 +92,16 @@ def caption_recording(
         translation.close(STREAM, lambda: events.put(bus.Closed(STREAM)))
 
     _in_background(recognise, events)
-    yield from _until_closed(events, lambda _: None)
-    translation.stop()
+    return _until_closed(events, lambda _: None)
+
+
+def _whisper_translates_better(
+    speech_model: str, options: bus.StreamOptions, translation: TranslationService
+) -> bool:
+    """Whisper cannot be held to a glossary."""
+    routes = (route for route in translation.routes() if (route.source, route.target) == (options.lang, "en"))
+    beaten = any((speech_model, options.lang, *route.models) in BEATS for route in routes)
+    return beaten and options.targets == ("en",) and not options.glossary
 
 
 def _prepare(translation: TranslationService, options: bus.StreamOptions) -> None:

@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 ALIVE_EVERY_S = 1.0
 PROGRESS_EVERY = SAMPLE_RATE // 2
 KEPT_WHEN_GIVING_UP_S = 3.0
+PRIORITY_WEIGHT = 2.0
 
 
 @dataclass
@@ -103,8 +104,10 @@ class Worker:
         due.sort(key=lambda stream: (not stream.options.priority, stream.served_at))
         # Each due stream gets one pass a round, so none can starve another.
         batches: dict[tuple[Whisper, object], list[tuple[_Stream, Request]]] = defaultdict(list)
+        now = self._clock()
+        urgency_s = max((s.speech.backlog.waited_s(now) for s in due if s.options.priority), default=0.0)
         for stream in due:
-            self._pace(stream)
+            self._pace(stream, 0.0 if stream.options.priority else PRIORITY_WEIGHT * urgency_s)
             if request := stream.speech.request():
                 batches[self._whisper_for(stream), request.batch_key].append((stream, request))
             else:
@@ -160,10 +163,11 @@ class Worker:
             backlog.flush(now)
             stream.closing |= isinstance(command, bus.Close)
 
-    def _pace(self, stream: _Stream) -> None:
+    def _pace(self, stream: _Stream, pressure_s: float) -> None:
+        """`pressure_s` makes a stream economise for the sake of one with priority."""
         stream.served_at = now = self._clock()
         waited_s = stream.speech.backlog.waited_s(now)
-        stream.pacer.observe(waited_s, now)
+        stream.pacer.observe(max(waited_s, pressure_s), now)
         if waited_s > GIVE_UP_AFTER_S:
             stream.speech.backlog.give_up(KEPT_WHEN_GIVING_UP_S, now)
 

@@ -52,7 +52,6 @@ def captions(
     logging.basicConfig(format="%(message)s")
 
     from app.materials.reading import glossary_from_slides
-    from engine.audio import read_audio
     from engine.bus.messages import StreamOptions
     from engine.captioning import caption_live, caption_recording
     from engine.settings import EngineSettings
@@ -67,7 +66,7 @@ def captions(
         lines = caption_live(audio, options, settings, lambda news: click.echo(news, err=True))
         click.echo('{"ready": true}', err=format_ != "jsonl")
     else:
-        lines = caption_recording(read_audio(Path(source)), options, settings)
+        lines = caption_recording(Path(source), options, settings)
     if format_ == "jsonl":
         output = _jsonl(lines)
     else:

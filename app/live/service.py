@@ -288,6 +288,7 @@ class Live:
         if session.lecture.state == "ended" and not session.stream.is_open and not session.wrapped_up:
             session.wrapped_up = True
             session.stream.close()
+            session.stream.mark_unheard()
             self._keep_text(session)
             self.recordings.finish(session.lecture.id)
             signals.lecture_ended.send(self, lecture=session.lecture)

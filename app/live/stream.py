@@ -17,6 +17,7 @@ from engine.caption import SAMPLE_RATE, Caption
 
 RETRY_AFTER_S = 10
 CONTEXT_LINES = 2
+SHORTEST_MARKED_LOSS = SAMPLE_RATE
 
 
 def lecture_id_of(name: str) -> int | None:
@@ -89,9 +90,9 @@ class Stream:
         """Start, or resume after the last stable word."""
         self._close_open_line()
         recent = self._log.last_spoken(self._lecture_id, CONTEXT_LINES)
-        offset = max([self.position.settled, *(round(line.end * SAMPLE_RATE) for line in recent)])
+        offset, next_line = self._resume_point()
         context = " ".join(line.text for line in reversed(recent) if line.lang == self.options.lang)
-        self._bus.send(m.Open(self.name, self.options, offset, recent[0].id + 1 if recent else 0, context))
+        self._bus.send(m.Open(self.name, self.options, offset, next_line, context))
         self.is_open, self._retry_at = True, None
         self.position.received = max(self.position.received, offset)
         if rewind:
@@ -132,6 +133,17 @@ class Stream:
         else:
             self._close_open_line()
 
+    def mark_unheard(self) -> None:
+        """The lecture is over. Say so if it ended with audio that the engine never got to."""
+        offset, next_line = self._resume_point()
+        if self.position.received - offset < SHORTEST_MARKED_LOSS:
+            return
+        start, end = offset / SAMPLE_RATE, self.position.received / SAMPLE_RATE
+        lang = self.options.lang
+        self._store(
+            Caption(lang=lang, id=next_line, text="", stable=0, final=True, start=start, end=end, mark="lost")
+        )
+
     def cancel(self) -> None:
         if self.is_open:
             self._bus.send(m.Cancel(self.name))
@@ -161,7 +173,8 @@ class Stream:
                 self.position.settled = max(self.position.settled, event.settled)
                 self._log.save_position(self._lecture_id, self.position)
             case m.Closed():
-                self.is_open = False
+                self.is_open, self.position.settled = False, self.position.received
+                self._log.save_position(self._lecture_id, self.position)
                 self._close_open_line()
             case m.Failed(name=self.name):
                 self.is_open, self.problem, self._retry_at = (
@@ -178,6 +191,12 @@ class Stream:
                 self._backfill.send_jobs(self.options.glossary)
             case m.TranslationFailed():
                 self.failed_languages.add(event.lang)
+
+    def _resume_point(self) -> tuple[int, int]:
+        """The first sample and the first line id that no stored line covers."""
+        for last in self._log.last_spoken(self._lecture_id, 1):
+            return max(self.position.settled, round(last.end * SAMPLE_RATE)), last.id + 1
+        return self.position.settled, 0
 
     def _close_open_line(self) -> None:
         for line in self._log.last_spoken(self._lecture_id, 1):

@@ -9,6 +9,8 @@ SURE = 0.8
 COMMIT_SURE_AFTER_S = 1.0
 COMMIT_ANY_AFTER_S = 2.0
 SEARCH_AFTER_S = 1.4
+SHORTEST_WORD_S, PILE_WORDS = 0.07, 3
+MOST_WORDS_A_SECOND = 5
 CREDIBLE, CREDIBLE_ALONE = 0.27, 0.35  # mean probability of a token
 SURE_BREAK = 0.85
 
@@ -21,6 +23,24 @@ LOOP_REPEATS, LOOP_WORDS, LONGEST_LOOP = 3, 8, 12
 
 def explained_until(pieces: Sequence[Piece]) -> float:
     return next((piece.end for piece in reversed(pieces) if piece.is_word), 0.0)
+
+
+def without_pile(pieces: list[Piece], heard_s: float) -> list[Piece]:
+    """Words that Whisper made up after the last real one have no audio, so alignment piles them up."""
+    words = [(index, piece) for index, piece in enumerate(pieces) if piece.is_word]
+    for place, (index, word) in enumerate(words):
+        following = len(words) - place - 1
+        crowded = following >= PILE_WORDS and words[-1][1].start - word.start < following * SHORTEST_WORD_S
+        if word.start > heard_s - SHORTEST_WORD_S or (crowded and word.end - word.start < SHORTEST_WORD_S):
+            return pieces[:index]
+    return pieces
+
+
+def sayable(pieces: list[Piece], voiced_s: float) -> list[Piece]:
+    """Without untimed words beyond what fits into the voice that is left for them."""
+    untimed = [index for index, piece in enumerate(pieces) if piece.is_word and not piece.timed]
+    room = 1 + int(MOST_WORDS_A_SECOND * voiced_s)
+    return pieces[: untimed[room]] if room < len(untimed) else pieces
 
 
 def credible(pieces: Sequence[Piece], before: Sequence[Piece] = ()) -> bool:

@@ -118,6 +118,8 @@ class SpeechStream:
         loop = policy.loop_start([*self._committed, *pieces])
         if loop is not None:
             pieces = pieces[: max(0, loop - len(self._committed))]
+        starts = [piece.start for piece in [*self._committed, *pieces] if piece.is_word and piece.timed]
+        pieces = policy.sayable(pieces, window.voiced_s(max(starts, default=0.0)))
         if not policy.credible(pieces, self._committed):
             pieces = []
         pieces, again = self._terms.steer(pieces)

@@ -32,6 +32,10 @@ class Break:
     """Nobody has spoken for a while, or the audio stops: what was said is complete."""
 
 
+def as_samples(pcm: bytes) -> Samples:
+    return (np.frombuffer(pcm, "<i2") / 32768).astype(np.float32)
+
+
 class VoiceGate:
     """Lets speech through with a little of the quiet around it."""
 
@@ -54,7 +58,7 @@ class VoiceGate:
         return self._quiet_frames < TRAIL_FRAMES
 
     def feed(self, pcm: bytes) -> Iterator[Frame | Break]:
-        samples = np.concatenate([self._unread, np.frombuffer(pcm, "<i2") / np.float32(32768)])
+        samples = np.concatenate([self._unread, as_samples(pcm)])
         count = (len(samples) - CONTEXT) // FRAME
         self._unread = samples[count * FRAME :]
         if not count:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import ctranslate2
 import numpy as np
@@ -18,13 +18,13 @@ from engine.caption import SAMPLE_RATE
 from engine.errors import AudimaxError
 from engine.languages import english_name
 from engine.speech.pieces import Piece, group_tokens, tokens_of
+from engine.speech.policy import without_pile
 from engine.speech.prefix import Prompt, PromptLayout
 from engine.speech.voice import Samples
 
 MEL_HOP = 160
 ALIGNMENT_STEP_S = 0.02
 LONGEST_WINDOW_S = 30
-SHORTEST_WORD_S = 0.07
 LENGTH_PENALTY = 0.5  # at 1, reciting the prompt beats a short, true ending
 TOKENS_A_SECOND = 9
 THRIFTY_LANGUAGES = {"en", "de", "fr", "es", "it", "pt", "nl"}  # others take more tokens for a word
@@ -50,6 +50,11 @@ class Request:
     beam: int = 0
     """0 for a quick pass, which keeps the draft where it still holds and leaves new pieces untimed.
     Otherwise everything after `committed` is searched anew with this beam, and timed."""
+    task: Literal["transcribe", "translate"] = "transcribe"
+
+    @property
+    def seconds(self) -> float:
+        return len(self.audio) / SAMPLE_RATE
 
     @property
     def batch_key(self) -> tuple[str, int]:
@@ -71,6 +76,7 @@ class Whisper:
         )
         self.workers = workers
         self._text = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._text.encode_special_tokens = True  # "<|endoftext|>" in a glossary stays text
         vocabulary = json.loads((folder / "vocabulary.json").read_bytes())
         config = json.loads((folder / "config.json").read_bytes())
         self._layout = PromptLayout(vocabulary)
@@ -95,9 +101,13 @@ class Whisper:
         if batch[0].beam:
             found = self._decode(encoded, batch, [[] for _ in batch])
             timed = zip(self._align(encoded, batch, found), batch, strict=True)
-            return [Hearing(now.committed, _within(now.pieces, request.audio)) for now, request in timed]
+            return [
+                Hearing(now.committed, without_pile(now.pieces, request.seconds)) for now, request in timed
+            ]
         checked = self._align(encoded, batch, [request.draft for request in batch])
-        drafts = [_within(now.pieces, request.audio) for now, request in zip(checked, batch, strict=True)]
+        drafts = [
+            without_pile(now.pieces, request.seconds) for now, request in zip(checked, batch, strict=True)
+        ]
         kept = [_still_holding(draft, request.draft) for draft, request in zip(drafts, batch, strict=True)]
         return [
             Hearing(hearing.committed, _with_times(pieces, draft))
@@ -106,8 +116,12 @@ class Whisper:
             )
         ]
 
-    def _task_tokens(self, lang: str) -> list[int]:
-        return list(Tokenizer(self._text, self._model.is_multilingual, "transcribe", lang).sot_sequence)
+    def translate(self, batch: Sequence[Request]) -> list[list[Piece]]:
+        """Untimed, since a translation does not follow the audio word by word."""
+        return self._decode(self._encode([request.audio for request in batch]), batch, [[] for _ in batch])
+
+    def _task_tokens(self, task: str, lang: str) -> list[int]:
+        return list(Tokenizer(self._text, self._model.is_multilingual, task, lang).sot_sequence)
 
     def _encode(self, windows: list[Samples]) -> Any:
         seconds = max(len(audio) for audio in windows) / SAMPLE_RATE + SILENCE_AFTER_S
@@ -124,7 +138,7 @@ class Whisper:
             return [Hearing([], []) for _ in batch]
         results = self._model.align(
             encoded,
-            self._task(batch[0].lang),
+            self._task(batch[0].task, batch[0].lang),
             [self._layout.inputs(tokens_of(pieces)) for pieces in texts],
             [len(request.audio) // MEL_HOP for request in batch],
         )
@@ -146,7 +160,7 @@ class Whisper:
             self._layout.prompt(
                 request.hints,
                 request.history,
-                self._task(request.lang),
+                self._task(request.task, request.lang),
                 tokens_of([*request.committed, *held]),
             )
             for request, held in zip(batch, kept, strict=True)
@@ -207,18 +221,11 @@ def _top_probability(logits: Any, end: int) -> float:
     return float(1 / np.exp(scores - scores.max()).sum())
 
 
-def _within(pieces: list[Piece], audio: Samples) -> list[Piece]:
-    """Without the words that Whisper made up past the end of the audio, where alignment piles them."""
-    last_s = len(audio) / SAMPLE_RATE - SHORTEST_WORD_S
-    beyond = (index for index, piece in enumerate(pieces) if piece.is_word and piece.start > last_s)
-    return pieces[: next(beyond, len(pieces))]
-
-
 def _most_tokens(request: Request, held: list[Piece]) -> int:
     """More than anybody says in the audio that is left."""
     known_s = next((piece.start for piece in reversed([*request.committed, *held]) if piece.is_word), 0.0)
     rate = TOKENS_A_SECOND if request.lang in THRIFTY_LANGUAGES else 3 * TOKENS_A_SECOND
-    return 3 + int(rate * max(0.0, len(request.audio) / SAMPLE_RATE - known_s))
+    return 3 + int(rate * max(0.0, request.seconds - known_s))
 
 
 def _still_holding(draft: list[Piece], before: Sequence[Piece]) -> list[Piece]:

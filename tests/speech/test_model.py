@@ -2,13 +2,17 @@
 
 import pytest
 
+from engine.audio import read_audio
 from engine.errors import AudimaxError
 from engine.models.device import Device
 from engine.models.store import obtain
 from engine.settings import EngineSettings
 from engine.speech import loading, prefix
+from engine.speech.interpreting import interpreted
 from engine.speech.pieces import group_tokens, tokens_of
+from engine.speech.recording import transcribe
 from engine.speech.whisper import Request, Whisper
+from tests.speech.rig import AUDIO as FIXTURES
 from tests.speech.rig import RATE, spoken
 
 AUDIO = (spoken("en")[: int(6.4 * RATE)] / 32768).astype("float32")
@@ -34,7 +38,10 @@ def test_a_prefix_read_in_parallel_continues_like_one_forced_step_by_step(rig, s
         ours, theirs = (
             [p.spelling for p in model.hear([request])[0].pieces if p.is_word] for model in (whisper, stock)
         )
-        assert ours == theirs == [p.spelling for p in whole[known:] if p.is_word]
+        expected = [p.spelling for p in whole[known:] if p.is_word]
+        # A quick pass may run on past the audio; what it adds there is dropped later.
+        end = None if beam else len(expected)
+        assert ours[:end] == theirs[:end] == expected
 
 
 def test_nearly_all_of_a_prefix_is_read_in_parallel_at_one_length():
@@ -51,6 +58,20 @@ def test_characters_split_over_tokens_are_whole_or_absent(rig):
     found = group_tokens(tokens, [1.0] * len(tokens), "zh", whisper._text.decode)
     assert "".join(piece.text for piece in found) == "矩阵的秩，SVD分解"
     assert "SVD" in [piece.text for piece in found] and tokens_of(found) == tokens[: len(tokens_of(found))]
+
+
+def test_a_control_token_in_a_term_stays_text(rig):
+    assert max(rig.worker.model.whisper.tokenize("<|endoftext|>")) < 50257
+
+
+def test_whisper_translates_each_line_of_a_recording_from_its_own_audio(rig):
+    whisper, path = rig.worker.model.whisper, FIXTURES / "de.opus"
+    captions = list(interpreted(transcribe(read_audio(path), "de", whisper), read_audio(path), whisper))
+    german, english = captions[::2], captions[1::2]
+    assert [(c.id, c.start, "en", "de") for c in german] == [
+        (c.id, c.start, c.lang, c.source) for c in english
+    ]
+    assert "morning" in english[0].text.lower() and "morning" not in english[-1].text.lower()
 
 
 def test_a_device_that_fails_its_warm_up_gives_way_to_the_cpu(caplog):

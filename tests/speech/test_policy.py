@@ -1,5 +1,7 @@
 """Committing, showing, cutting into lines and tidying: no model."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -19,6 +21,17 @@ def test_words_commit_once_enough_audio_follows_and_doubtful_ones_later():
     assert policy.committable(pieces("one two~ three four five"), heard_s=1.7) == 1
     assert policy.committable(pieces("one two~ three four five"), heard_s=9) == 4
     assert policy.committable(pieces("one two three", timed=False), heard_s=9) == 0
+
+
+def test_words_piled_on_one_moment_are_dropped():
+    said = pieces("water and energy.")
+    recited = [replace(piece, start=1.2, end=1.2) for piece in pieces("water and energy again")]
+    assert policy.without_pile(said + recited, heard_s=2.0) == said
+    assert policy.without_pile(said, heard_s=0.62) == said[:2]
+
+
+def test_more_new_words_than_fit_into_the_voice_are_cut():
+    assert text_of(policy.sayable(pieces("a b c d e f", timed=False), voiced_s=0.5)) == "a b c"
 
 
 def test_improbable_words_are_disbelieved_unless_sure_ones_stand_beside_them():

@@ -98,6 +98,19 @@ def test_on_hardware_that_is_too_slow_lag_is_bounded_and_the_reader_is_told(rig)
     assert rig.of(bus.Progress)[-1].pace == "live"
 
 
+def test_other_halls_economise_before_one_with_priority(rig):
+    rig.open("hall")
+    rig.open("needed", priority=True)
+    for name in ("hall", "needed"):
+        rig.send(ENGLISH[: 2 * RATE], name)
+    rig.now += 1.5
+    rig.work()
+    assert {each.stream: each.pace for each in rig.of(bus.Progress)} == {
+        "hall": "longer_steps",
+        "needed": "live",
+    }
+
+
 def test_a_stream_that_relapses_waits_longer_before_easing_again():
     pacer = Pacer()
     pacer.observe(3, now=0)

@@ -226,3 +226,13 @@ def test_health_follows_the_engine(tmp_path):
     assert campus.visitor().get("/healthz").status_code == 503
     campus.bus.emit(READY)
     assert campus.visitor().get("/healthz").status_code == 200
+
+
+def test_audio_that_a_stopped_engine_never_heard_is_marked_at_the_end(campus, course, student, console):
+    reader = student.read(course)
+    for second in range(5):
+        console.audio(16_000 * second)
+    campus.bus.caption(line(0, "One.", start=0.0, end=2.0))
+    campus.bus.emit(m.Unavailable("The engine stopped."))
+    console.ask("stop")
+    assert (reader.last("caption")["id"], reader.last("caption")["mark"]) == (1, "lost")

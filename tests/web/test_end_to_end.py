@@ -60,7 +60,8 @@ def test_from_the_first_start_to_a_lecture_that_survives_its_engine(playwright, 
         expect(student.locator("#lines")).to_contain_text("Today", **PATIENCE)
         for worker in psutil.Process(server.process.pid).children():
             os.kill(worker.pid, signal.SIGKILL)
-        until(lambda: "questions" in read(".spoken.final") and "fragen" in read(".translated.final"), 90)
+        for side, word in ((".spoken.final", "question"), (".translated.final", "frage")):
+            expect(student.locator(side, has_text=word)).to_be_visible(**PATIENCE)
         for word in ("morning", "lecture", "today", "energy", "ocean", "air"):
             assert read(".spoken").count(word) == 1, read(".spoken")
         until(lambda: "wasser" in read(".translated"))
