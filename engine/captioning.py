@@ -10,7 +10,7 @@ from pathlib import Path
 
 from engine.audio import read_audio
 from engine.bus import messages as bus
-from engine.caption import Caption
+from engine.caption import SAMPLE_RATE, Caption
 from engine.errors import AudimaxError
 from engine.models.device import choose_device
 from engine.settings import EngineSettings
@@ -38,7 +38,7 @@ def caption_live(
 ) -> Iterator[Caption]:
     """Returns once the models are warm. `notify` hears when the pace changes."""
     events: Events = queue.SimpleQueue()
-    inbox: queue.Queue[bus.Command | None] = queue.Queue(maxsize=4)
+    inbox: queue.Queue[bus.Command | None] = queue.Queue()
     worker = Worker(settings, events.put)
     worker.model.whisper.require(options.lang)
     _prepare(worker.translation, options)
@@ -51,7 +51,7 @@ def caption_live(
             odd_byte = pcm[len(pcm) // 2 * 2 :]
             inbox.put(bus.Audio(STREAM, offset, pcm))
             offset += len(pcm) // 2
-            while worker.backlog_s(STREAM) > READ_AHEAD_S:
+            while offset - worker.heard(STREAM) > READ_AHEAD_S * SAMPLE_RATE:
                 time.sleep(0.05)
         inbox.put(bus.Close(STREAM))
 

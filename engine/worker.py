@@ -65,7 +65,7 @@ class Worker:
         """Announce `Ready`, then serve until None arrives."""
         self._emit(self._ready())
         self._announced = True
-        busy = False
+        busy, looked_at = False, self._clock()
         while True:
             self._emit(bus.Alive())
             try:
@@ -73,18 +73,21 @@ class Worker:
             except queue.Empty:
                 commands = []
             commands += [inbox.get() for _ in range(inbox.qsize())]
+            # What came during a round has waited since it began, and that is how overload shows.
+            arrived, looked_at = (looked_at if busy else self._clock()), self._clock()
             for command in commands:
                 if command is None:
                     self.translation.stop()
                     return
-                self.handle(command)
+                self.handle(command, arrived)
             busy = self.step()
 
-    def backlog_s(self, name: str) -> float:
+    def heard(self, name: str) -> int:
+        """The offset up to which a stream has been listened to. Any thread may ask."""
         stream = self._streams.get(name)
-        return stream.speech.backlog.seconds if stream else 0.0
+        return stream.reported if stream else 0
 
-    def handle(self, command: bus.Command) -> None:
+    def handle(self, command: bus.Command, arrived: float | None = None) -> None:
         if isinstance(command, bus.Translate):
             self.translation.submit(command)
         elif isinstance(command, bus.Cancel):
@@ -94,7 +97,7 @@ class Worker:
                 if isinstance(command, bus.Open):
                     self._open(command)
                 elif stream := self._streams.get(command.stream):
-                    self._handle_for(stream, command)
+                    self._handle_for(stream, command, self._clock() if arrived is None else arrived)
             except AudimaxError as error:
                 self._fail(command.stream, str(error))
 
@@ -144,9 +147,9 @@ class Worker:
         self.translation.configure(command.stream, command.options)
 
     def _handle_for(
-        self, stream: _Stream, command: bus.Audio | bus.Configure | bus.Flush | bus.Close
+        self, stream: _Stream, command: bus.Audio | bus.Configure | bus.Flush | bus.Close, now: float
     ) -> None:
-        backlog, now = stream.speech.backlog, self._clock()
+        backlog = stream.speech.backlog
         if isinstance(command, bus.Audio):
             backlog.feed(command.offset, command.pcm, now)
             if not backlog:

@@ -33,7 +33,7 @@ class Break:
 
 
 def as_samples(pcm: bytes) -> Samples:
-    return (np.frombuffer(pcm, "<i2") / 32768).astype(np.float32)
+    return np.asarray(np.frombuffer(pcm, "<i2") / 32768, np.float32)
 
 
 class VoiceGate:

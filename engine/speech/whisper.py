@@ -77,7 +77,7 @@ class Whisper:
         self.workers = workers
         self._text = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._text.encode_special_tokens = True  # "<|endoftext|>" in a glossary stays text
-        vocabulary = json.loads((folder / "vocabulary.json").read_bytes())
+        vocabulary = _vocabulary(folder)
         config = json.loads((folder / "config.json").read_bytes())
         self._layout = PromptLayout(vocabulary)
         self._features = FeatureExtractor(feature_size=self._model.n_mels)
@@ -206,6 +206,13 @@ class Whisper:
                     probabilities = [_top_probability(step, self._end) for step in logits]
                 outputs[row] = tokens, probabilities
         return [outputs[row] for row in range(len(prompts))]
+
+
+def _vocabulary(folder: Path) -> list[str]:
+    """Many published conversions date from when CTranslate2 wrote it as lines of text."""
+    if (path := folder / "vocabulary.txt").exists():
+        return path.read_bytes().decode().removesuffix("\n").split("\n")
+    return list(json.loads((folder / "vocabulary.json").read_bytes()))
 
 
 def _on_cpu(view: Any) -> Samples:

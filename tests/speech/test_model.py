@@ -1,5 +1,7 @@
 """What we assume of CTranslate2, and the choice of model and device."""
 
+import json
+
 import pytest
 
 from engine.audio import read_audio
@@ -20,11 +22,15 @@ AUDIO = (spoken("en")[: int(6.4 * RATE)] / 32768).astype("float32")
 
 @pytest.fixture(scope="module")
 def stock(tmp_path_factory):
-    """The same model in the layout of the stock converter."""
+    """The same model in the layout of an older stock converter."""
     settings = EngineSettings(models_dir=tmp_path_factory.mktemp("models"))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(prefix, "rearrange", lambda spec: None)
-        return Whisper(obtain("openai/whisper-tiny", settings), "cpu", "int8", 2)
+        folder = obtain("openai/whisper-tiny", settings)
+    listed = folder / "vocabulary.json"
+    listed.with_suffix(".txt").write_text("\n".join(json.loads(listed.read_bytes())) + "\n", encoding="utf-8")
+    listed.unlink()
+    return Whisper(folder, "cpu", "int8", 2)
 
 
 @pytest.mark.parametrize("beam", [0, 1, 3])

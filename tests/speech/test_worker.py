@@ -90,12 +90,29 @@ def test_on_hardware_that_is_too_slow_lag_is_bounded_and_the_reader_is_told(rig)
         rig.send(speech[at : at + 25 * RATE])
         rig.now += 25
         rig.worker.step()
-        assert rig.worker.backlog_s("hall") < 50
+        assert rig.offsets["hall"] - rig.worker.heard("hall") < 60 * RATE
     paces = list(dict.fromkeys(progress.pace for progress in rig.of(bus.Progress)))
     assert paces[-3:] == ["longer_steps", "stable_only", "smaller_model"]
     assert any(line.mark == "lost" for line in rig.finals())
     rig.play(silence(60), step_s=1)
     assert rig.of(bus.Progress)[-1].pace == "live"
+
+
+def test_audio_that_arrives_during_a_slow_pass_counts_as_waiting(rig, monkeypatch):
+    inbox, hear = queue.Queue(), rig.worker.model.whisper.hear
+    coming = [bus.Audio("hall", at, pcm(ENGLISH[at : at + 3 * RATE])) for at in range(0, 9 * RATE, 3 * RATE)]
+
+    def slowly(batch):
+        rig.now += 3
+        inbox.put(coming.pop(0) if coming else None)
+        return hear(batch)
+
+    monkeypatch.setattr(rig.worker.model.whisper, "hear", slowly)
+    monkeypatch.setattr(rig.worker.translation, "stop", lambda: None)
+    rig.open()
+    inbox.put(coming.pop(0))
+    rig.worker.run(inbox)
+    assert rig.of(bus.Progress)[-1].pace == "longer_steps"
 
 
 def test_other_halls_economise_before_one_with_priority(rig):
