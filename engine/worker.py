@@ -25,6 +25,7 @@ ALIVE_EVERY_S = 1.0
 PROGRESS_EVERY = SAMPLE_RATE // 2
 KEPT_WHEN_GIVING_UP_S = 3.0
 PRIORITY_WEIGHT = 2.0
+STRAGGLER_S = 0.5
 
 
 @dataclass
@@ -36,6 +37,13 @@ class _Stream:
     served_at: float = 0.0
     reported: int = 0
     closing: bool = False
+    backlog_s: float = 0.0
+    """Speech that was waiting before the last pass."""
+
+    def due(self, now: float) -> bool:
+        """Less than a step will do if the rest does not come, as when the hall's network drops."""
+        step_s = self.pacer.level.step_s
+        return self.speech.due(step_s) or self.speech.backlog.waited_s(now) > step_s + STRAGGLER_S
 
 
 class Worker:
@@ -103,11 +111,11 @@ class Worker:
 
     def step(self) -> bool:
         """One pass for the streams whose turn it is. False if none was due."""
-        due = [stream for stream in self._streams.values() if stream.speech.due(stream.pacer.level.step_s)]
+        now = self._clock()
+        due = [stream for stream in self._streams.values() if stream.due(now)]
         due.sort(key=lambda stream: (not stream.options.priority, stream.served_at))
         # Each due stream gets one pass a round, so none can starve another.
         batches: dict[tuple[Whisper, object], list[tuple[_Stream, Request]]] = defaultdict(list)
-        now = self._clock()
         urgency_s = max((s.speech.backlog.waited_s(now) for s in due if s.options.priority), default=0.0)
         for stream in due:
             self._pace(stream, 0.0 if stream.options.priority else PRIORITY_WEIGHT * urgency_s)
@@ -169,10 +177,13 @@ class Worker:
     def _pace(self, stream: _Stream, pressure_s: float) -> None:
         """`pressure_s` makes a stream economise for the sake of one with priority."""
         stream.served_at = now = self._clock()
-        waited_s = stream.speech.backlog.waited_s(now)
+        backlog = stream.speech.backlog
+        waited_s = backlog.waited_s(now)
         stream.pacer.observe(max(waited_s, pressure_s), now)
-        if waited_s > GIVE_UP_AFTER_S:
-            stream.speech.backlog.give_up(KEPT_WHEN_GIVING_UP_S, now)
+        # A backlog that shrinks, such as audio sent after an outage, is worked off however old it is.
+        if waited_s > GIVE_UP_AFTER_S and backlog.seconds >= stream.backlog_s:
+            backlog.give_up(KEPT_WHEN_GIVING_UP_S, now)
+        stream.backlog_s = backlog.seconds
 
     def _whisper_for(self, stream: _Stream) -> Whisper:
         if stream.pacer.level.pace != "smaller_model":

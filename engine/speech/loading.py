@@ -28,7 +28,7 @@ BY_SIZE = (
 )
 LARGEST_BATCH = {"cpu": 8, "cuda": 48}
 MOST_THREADS = 8
-ROUND_S = 0.85
+ROUND_S = 0.72
 """While the halls' warm-up passes add up to no more than this, words settle within two seconds."""
 SLOWEST_PASS_S = 1.2
 

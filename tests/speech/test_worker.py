@@ -115,6 +115,21 @@ def test_audio_that_arrives_during_a_slow_pass_counts_as_waiting(rig, monkeypatc
     assert rig.of(bus.Progress)[-1].pace == "longer_steps"
 
 
+def test_audio_sent_after_an_outage_is_worked_off_whole(rig):
+    speech, cut = np.tile(ENGLISH, 6), int(1.5 * RATE)
+    rig.open()
+    rig.play(speech[:cut])
+    rig.send(speech[cut : cut + 1600])  # less than a step
+    for seconds in (1, 80):
+        rig.now += seconds
+        rig.work()
+    rig.send(speech[cut + 1600 :])
+    while rig.worker.step():
+        rig.now += 9
+    assert wer(script("en") * 6, rig.close()) < 0.15
+    assert not any(line.mark for line in rig.finals())
+
+
 def test_other_halls_economise_before_one_with_priority(rig):
     rig.open("hall")
     rig.open("needed", priority=True)
