@@ -25,6 +25,14 @@ class Settings(EngineSettings):
     """The address or network of the reverse proxy whose X-Forwarded headers count."""
     log_minutes: float = Field(default=15, ge=0, le=24 * 60)
     """How long the live log stays readable after a lecture, before it is purged."""
+    processes: int = Field(default=1, ge=1, le=64)
+    """Web processes that share the readers. More than one needs Redis."""
+    text_days: int = Field(default=730, ge=1)
+    """How long a kept lecture stays in the archive."""
+    audio_days: int = Field(default=365, ge=1)
+    """How long its audio does."""
+    embed_origins: str = Field(default="", pattern=r"^(https?://[\w.:-]+ ?)*$")
+    """Sites that may show captions in a frame, such as the learning platform, with spaces between them."""
     oidc_issuer: str | None = Field(
         default=None, pattern=r"^(https://.|http://(localhost|127\.0\.0\.1)([:/]|$))"
     )

@@ -37,3 +37,5 @@ class Caption(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """On a final source line, its words with their times."""
     mark: Mark | None = None
     """On a final line with no text: speech that could not be made out, or audio that never came."""
+    revision: int = 0
+    """Counts how often a final line was replaced: by a correction, a cut or the pass after the lecture."""

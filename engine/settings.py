@@ -23,5 +23,7 @@ class EngineSettings(BaseSettings):
     translation_api_model: str | None = None
     """By default the first model that the server lists."""
     translation_timeout_s: PositiveFloat = 5
+    redis_url: SecretStr | None = None
+    """With it, the server starts no engine of its own, and `audimax worker` takes its halls."""
     max_halls: PositiveInt | None = None
     """Streams that one worker accepts; by default what it measures that it can carry."""

@@ -1,6 +1,8 @@
-"""Walks every route and socket event under every role, against decisions.py."""
+"""Walks every route and socket event under every role, against each feature's decisions.py."""
 
+import importlib
 import sqlite3
+from pathlib import Path
 
 import pytest
 
@@ -8,9 +10,14 @@ from app.accounts import users
 from app.database import insert
 from app.security import limiter
 from app.timetable import courses
-from tests.staff.decisions import EVENTS, EVERYBODY, ROUTES
+from tests.staff.decisions import EVENTS, EVERYBODY
 from tests.web.harness import SECOND, Campus, Socket
 
+ROUTES = {
+    endpoint: allowed
+    for path in Path(__file__).parents[1].glob("*/decisions.py")
+    for endpoint, allowed in importlib.import_module(f"tests.{path.parent.name}.decisions").ROUTES.items()
+}
 FORM = {
     **{"title": "Taken", "name": "Taken", "text": "Taken", "lang": "en", "access": "public", "use": "yes"},
     **{
