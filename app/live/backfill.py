@@ -53,6 +53,12 @@ class Backfill:
             if self._needs(caption, lang):
                 owed[caption.id] = Owed(caption, self._clock() + LIVE_TRANSLATION_DUE_S)
 
+    def note_revised(self, line: Caption) -> None:
+        for lang, owed in self._owed.items():
+            owed.pop(line.id, None)
+            if self._needs(line, lang):
+                owed[line.id] = Owed(line, 0)
+
     def send_jobs(self, glossary: Glossary) -> None:
         now = self._clock()
         for lang in self._owed.keys() - self._jobs.keys():
@@ -71,9 +77,10 @@ class Backfill:
         if lang is None:
             return []
         lines = self._jobs.pop(lang).lines
+        owed = self._owed[lang]
         if texts is None:
-            for owed in self._owed[lang].values():
-                owed.due = self._clock() + RETRY_AFTER_S
+            for each in owed.values():
+                each.due = self._clock() + RETRY_AFTER_S
             return []
         return [
             Caption(
@@ -87,6 +94,7 @@ class Backfill:
                 source=line.lang,
             )
             for line, text in zip(lines, texts, strict=True)
+            if line.id in owed and owed[line.id].line == line  # else it was revised meanwhile
         ]
 
     def _needs(self, line: Caption, lang: str) -> bool:

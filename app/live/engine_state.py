@@ -1,5 +1,8 @@
 """What the engine has said that it can do."""
 
+from collections.abc import Callable
+
+from engine.bus import Bus, Fleet, WorkerInfo
 from engine.bus.messages import Ready, Unavailable
 
 # On offer for a new course while the models are still being fetched.
@@ -24,7 +27,8 @@ COMMON_LANGUAGES = (
 
 
 class EngineState:
-    def __init__(self) -> None:
+    def __init__(self, bus: Bus, open_streams: Callable[[], int]) -> None:
+        self._bus, self._open_streams = bus, open_streams
         self.ready: Ready | None = None
         """The latest announcement. It outlasts a restart of the worker."""
         self.outage: Unavailable | None = Unavailable("The models are still loading.")
@@ -34,6 +38,16 @@ class EngineState:
         self.ready, self.outage, self._targets = ready, None, {}
         for route in ready.routes:
             self._targets.setdefault(route.source, []).append(route.target)
+
+    @property
+    def workers(self) -> list[WorkerInfo]:
+        if isinstance(self._bus, Fleet):
+            return self._bus.workers()
+        return (
+            [WorkerInfo.of("built-in", self.ready, self._open_streams())]
+            if self.ready and not self.outage
+            else []
+        )
 
     @property
     def spoken_languages(self) -> tuple[str, ...]:

@@ -51,6 +51,10 @@ class Position(Struct):
     received_at: float
 
 
+def track_of(caption: Caption) -> str:
+    return caption.lang if caption.source else ""
+
+
 class LiveLog:
     def __init__(self, data: Path) -> None:
         self._db = open_file(data / "live.db", [migrations])
@@ -60,9 +64,29 @@ class LiveLog:
         caption = entry.caption
         sql = """INSERT INTO lines VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
                  SET seq = excluded.seq, final = excluded.final, caption = excluded.caption WHERE NOT final"""
-        track = caption.lang if caption.source else ""
-        row = [lecture_id, caption.id, track, entry.seq, caption.final, msgpack.encode(caption)]
+        row = [lecture_id, caption.id, track_of(caption), entry.seq, caption.final, msgpack.encode(caption)]
         return self._db.execute(sql, row).rowcount > 0
+
+    def replace(self, lecture_id: int, entry: Entry) -> None:
+        """A final line too."""
+        caption = entry.caption
+        row = [lecture_id, caption.id, track_of(caption), entry.seq, caption.final, msgpack.encode(caption)]
+        self._db.execute("INSERT OR REPLACE INTO lines VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def scrub(self, lecture_id: int) -> None:
+        """Leave no earlier text of a lecture's lines in the file."""
+        self._db.execute("VACUUM")
+        scrub(self._db)
+
+    def line(self, lecture_id: int, line_id: int, lang: str | None = None) -> Caption | None:
+        """The words as spoken, or with `lang` their translation."""
+        found = self._select("lecture_id = ? AND id = ? AND track = ?", [lecture_id, line_id, lang or ""])
+        return found[0].caption if found else None
+
+    def between(self, lecture_id: int, first: int, before: int) -> list[Caption]:
+        """In every language, each spoken line before its translations."""
+        where = "lecture_id = ? AND id >= ? AND id < ? ORDER BY id, track"
+        return [entry.caption for entry in self._select(where, [lecture_id, first, before])]
 
     def last_seq(self, lecture_id: int) -> int:
         return (

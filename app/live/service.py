@@ -27,6 +27,7 @@ from app.live.sound import SoundMeter
 from app.live.stream import Stream, lecture_id_of
 from app.timetable.courses import Course, get_course
 from engine.bus import messages as m
+from engine.caption import Caption
 from engine.errors import AudimaxError
 from engine.glossary import Glossary
 from engine.languages import language_code
@@ -49,7 +50,9 @@ class Session:
 
 class Live:
     def __init__(self, app: Flask, services: Services) -> None:
-        self.engine = EngineState()
+        self.engine = EngineState(
+            services.bus, lambda: sum(s.stream.is_open for s in self._sessions.values())
+        )
         self.log = LiveLog(services.settings.data)
         self.recordings = Recordings(services.settings.data)
         self.audience = Audience(services.socketio)
@@ -92,6 +95,14 @@ class Live:
     def latest(self, course_id: int) -> Session | None:
         """The course's running lecture, or else its last one while that is in the log."""
         return self._latest.get(course_id)
+
+    def session(self, lecture_id: int) -> Session | None:
+        return self._sessions.get(lecture_id)
+
+    @property
+    def storage_problem(self) -> str | None:
+        """Why lines are being held in memory instead of being stored."""
+        return None
 
     def running(self, course_id: int) -> Session | None:
         session = self._latest.get(course_id)
@@ -191,6 +202,18 @@ class Live:
             read = [lang for lang in self.audience.languages(course_id) if lang]
             session.stream.configure(replace(options, lang=session.lecture.lang), read)
 
+    def revise(self, lecture_id: int, *captions: Caption) -> list[Caption]:
+        """Replace final lines, or with empty text cut them. A spoken line's translations are made anew.
+
+        Returns the lines as stored, without those whose spoken line is not final in the log.
+        """
+        if not (session := self._sessions.get(lecture_id)):
+            return []
+        revised = [stored for caption in captions if (stored := session.stream.revise(caption))]
+        if not all(line.text for line in revised):
+            self.log.scrub(lecture_id)
+        return revised
+
     def session_of(self, sender: Sender) -> Session | None:
         """The running lecture that takes its audio from `sender`."""
         session = (
@@ -254,7 +277,7 @@ class Live:
                 self.recordings.finish(lecture_id)
 
     def _add(self, lecture: Lecture) -> Session:
-        publish = functools.partial(self._publish, lecture)
+        publish = functools.partial(self._publish, lecture.id)
         stream = Stream(
             lecture.id, self._options(lecture), self._bus, self.engine, self.log, self._clock, publish
         )
@@ -298,10 +321,15 @@ class Live:
         if lecture and lecture.keep_text:
             kept.keep_lines(self._db, lecture.id, self.log.final_lines(lecture.id))
 
-    def _publish(self, lecture: Lecture, entry: Entry, delay: float | None) -> None:
+    def _publish(self, lecture_id: int, entry: Entry, delay: float | None) -> None:
+        lecture, caption = self._sessions[lecture_id].lecture, entry.caption
         latest = self.latest(lecture.course_id)
         if latest and latest.lecture.id == lecture.id:
             self.audience.send_caption(lecture.course_id, entry, delay)
+        if caption.revision:
+            signals.line_revised.send(self, lecture=lecture, caption=caption)
+        elif caption.final and not caption.source:
+            signals.line_final.send(self, lecture=lecture, caption=caption)
 
     def _on_event(self, event: m.Event) -> None:
         with self._app.app_context():

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from app.live.backfill import Backfill
 from app.live.engine_state import EngineState
-from app.live.log import Entry, LiveLog, Position
+from app.live.log import Entry, LiveLog, Position, track_of
 from app.live.rules import NO_AUDIO_AFTER_S
 from engine.bus import Bus
 from engine.bus import messages as m
@@ -74,6 +74,8 @@ class Stream:
         self._seq = log.last_seq(lecture_id)
         self._backfill = Backfill(self.name, bus, engine, clock)
         self._retry_at: float | None = None
+        self._revised: set[int] = set()
+        """Spoken lines whose live translation, if it is still to come, is of a text that is gone."""
         log.save_position(lecture_id, self.position)
 
     @property
@@ -155,6 +157,31 @@ class Stream:
         self._close_open_line()
         self._backfill.want((), lambda _lang: [])
 
+    def revise(self, caption: Caption) -> Caption | None:
+        spoken = self._log.line(self._lecture_id, caption.id)
+        if not (spoken and spoken.final) or (caption.source and not spoken.text):
+            return None
+        old = self._log.line(self._lecture_id, caption.id, track_of(caption))
+        revised = _revision(caption, caption.text, old.revision if old else 0)
+        changed = [revised]
+        if not caption.source:
+            self._revised.add(caption.id)
+            # Emptied at once: what was corrected away must not stay in other languages.
+            for each in self._log.between(self._lecture_id, caption.id, caption.id + 1)[1:]:
+                changed.append(replace(_revision(each, "", each.revision), final=not caption.text))
+        entries = [Entry(seq, each) for seq, each in enumerate(changed, self._seq + 1)]
+        for entry in entries:
+            self._log.replace(self._lecture_id, entry)
+        self._seq = entries[-1].seq
+        if caption.source:
+            self._backfill.note_final(revised)
+        else:
+            self._backfill.note_revised(revised)
+            self._backfill.send_jobs(self.options.glossary)
+        for entry in entries:
+            self._publish(entry, None)
+        return revised
+
     def tick(self) -> None:
         if self._retry_at is not None and self._clock() >= self._retry_at:
             # Without the backlog: it would overload a full engine, or break it again in the same way.
@@ -163,7 +190,7 @@ class Stream:
 
     def handle(self, event: m.Event) -> None:
         match event:
-            case m.Captioned(caption=caption) if self.is_open:
+            case m.Captioned(caption=caption) if self.is_open and caption.id not in self._revised:
                 delay = self.delays[caption.lang if caption.source else None]
                 delay.note(caption, self.position.received / SAMPLE_RATE + self.without_audio_s)
                 self.failed_languages.discard(caption.lang)
@@ -187,7 +214,8 @@ class Stream:
                 self._backfill.finish(event.name, None)
             case m.Translated():
                 for caption in self._backfill.finish(event.job, event.texts):
-                    self._store(caption)
+                    old = self._log.line(self._lecture_id, caption.id, caption.lang)
+                    self._store(replace(caption, revision=old.revision if old else 0))
                 self._backfill.send_jobs(self.options.glossary)
             case m.TranslationFailed():
                 self.failed_languages.add(event.lang)
@@ -209,6 +237,13 @@ class Stream:
         entry = Entry(self._seq + 1, caption)
         if self._log.write(self._lecture_id, entry):
             self._seq = entry.seq
+            if caption.final:
+                self._backfill.note_final(caption)
             self._publish(entry, delay)
-        if caption.final:
-            self._backfill.note_final(caption)
+
+
+def _revision(caption: Caption, text: str, before: int) -> Caption:
+    if not text:  # built anew, so that no field keeps any of the words
+        kept = {name: getattr(caption, name) for name in ("lang", "id", "start", "end", "source")}
+        caption = Caption(text="", stable=0, final=True, **kept)
+    return replace(caption, stable=len(text), final=True, mark=None, revision=before + 1)

@@ -1,9 +1,26 @@
 """The app's one way to reach an engine worker."""
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
-from engine.bus.messages import Command, Event
+from msgspec import Struct
+
+from engine.bus.messages import Command, Event, Ready
+
+
+class WorkerInfo(Struct, frozen=True):
+    name: str
+    models: tuple[str, ...]
+    """The speech model, then those that translate."""
+    device: str
+    languages: tuple[str, ...]
+    capacity: int
+    streams: int
+
+    @classmethod
+    def of(cls, name: str, ready: Ready, streams: int) -> "WorkerInfo":
+        models = (ready.speech_model, *sorted({model for route in ready.routes for model in route.models}))
+        return cls(name, models, ready.device, ready.spoken_languages, ready.capacity, streams)
 
 
 class Bus(Protocol):
@@ -14,3 +31,10 @@ class Bus(Protocol):
         """Never blocks. Commands sent while there is no worker are dropped."""
 
     def stop(self) -> None: ...
+
+
+@runtime_checkable
+class Fleet(Protocol):
+    """A bus with any number of workers. Its `Ready` is their sum."""
+
+    def workers(self) -> list[WorkerInfo]: ...
