@@ -10,6 +10,8 @@ from app.database import fetch_all, fetch_one
 State = Literal["live", "paused", "ended"]
 
 HALL_SENDER = "hall"
+IS_KEPT = "state = 'ended' AND (keep_text OR keep_audio)"
+"""A condition on a lecture: it is in the archive."""
 TO_BE_HELD = """b.ends_at > ?1 AND NOT b.cancelled
                 AND NOT EXISTS (SELECT 1 FROM lectures l WHERE l.booking_id = b.id)"""
 """A condition on the booking `b`, with the time as first parameter."""
@@ -30,6 +32,8 @@ class Lecture(Struct, frozen=True):
     sender: str
     take: int
     stops_at: float | None
+    title: str = ""
+    origin: Literal["live", "upload"] = "live"
 
 
 def get_lecture(db: Database, lecture_id: int) -> Lecture | None:
@@ -42,8 +46,7 @@ def running_lectures(db: Database) -> list[Lecture]:
 
 def kept_lectures(db: Database, course_id: int) -> list[Lecture]:
     """Newest first."""
-    sql = """SELECT * FROM lectures WHERE course_id = ? AND state = 'ended' AND (keep_text OR keep_audio)
-             ORDER BY started_at DESC"""
+    sql = f"SELECT * FROM lectures WHERE course_id = ? AND {IS_KEPT} ORDER BY started_at DESC"
     return fetch_all(db, Lecture, sql, [course_id])
 
 

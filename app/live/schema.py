@@ -24,7 +24,12 @@ def create_lectures(db: Database) -> None:
             -- Counts the pauses and changes of sender.
             take INTEGER NOT NULL DEFAULT 0,
             -- When the hall's microphone is switched off.
-            stops_at REAL
+            stops_at REAL,
+            title TEXT NOT NULL DEFAULT '',
+            origin TEXT NOT NULL DEFAULT 'live' CHECK (origin IN ('live', 'upload')),
+            -- Counts the changes to its kept lines, so that an open page can ask for what is new.
+            version INTEGER NOT NULL DEFAULT 0,
+            UNIQUE (course_id, id)
         );
         CREATE INDEX lectures_by_course ON lectures (course_id, started_at);
         CREATE INDEX lectures_by_booking ON lectures (booking_id);
@@ -64,7 +69,14 @@ def create_lectures(db: Database) -> None:
             start REAL NOT NULL,
             end REAL NOT NULL,
             mark TEXT,
-            -- JSON: [text, start, end, probability] for each word of a source line.
+            revision INTEGER NOT NULL,
+            -- What the machine wrote, if a person has corrected it.
+            machine TEXT,
+            -- A line that was cut stays as an empty row, so that nothing can bring it back.
+            cut INTEGER NOT NULL,
+            -- The lecture's version when this row last changed.
+            version INTEGER NOT NULL,
+            -- JSON: [text, start, end, probability] for each of the machine's words in a source line.
             words TEXT NOT NULL,
             UNIQUE (lecture_id, id, lang)
         );

@@ -1,0 +1,1 @@
+"""Kept lectures: their pages, search, downloads and retention."""
