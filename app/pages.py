@@ -139,16 +139,25 @@ def show_error(error: HTTPException) -> ResponseReturnValue:
         text = _("The form has expired. Go back, reload the page and try again.")
     else:
         text = _(ERROR_TEXTS[status]) if status in ERROR_TEXTS else str(error.description)
-    return render_template("error.html", status=status, text=text), status, error.get_headers()
+    headers = [header for header in error.get_headers() if header[0] != "Content-Type"]
+    return _error_answer(status, text), status, headers
 
 
 @blueprint.app_errorhandler(AudimaxError)
 def show_refusal(error: AudimaxError) -> ResponseReturnValue:
     """A refused form leads back to its page, with the cause on top."""
-    if request.method == "POST" and request.referrer:
+    if request.method == "POST" and request.referrer and not _wants_json():
         flash(str(error), "error")
         return go_back()
-    return render_template("error.html", status=400, text=str(error)), 400
+    return _error_answer(400, str(error)), 400
+
+
+def _wants_json() -> bool:
+    return request.accept_mimetypes.best == "application/json"
+
+
+def _error_answer(status: int, text: str) -> str | dict[str, str]:
+    return {"error": text} if _wants_json() else render_template("error.html", status=status, text=text)
 
 
 def _links(place: str, role: str | None = None) -> list[Link]:

@@ -39,3 +39,5 @@ class Caption(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """On a final line with no text: speech that could not be made out, or audio that never came."""
     revision: int = 0
     """Counts how often a final line was replaced: by a correction, a cut or the pass after the lecture."""
+    machine: str | None = None
+    """On a line that a person corrected, what the machine wrote."""
