@@ -34,6 +34,7 @@ class Lecture(Struct, frozen=True):
     stops_at: float | None
     title: str = ""
     origin: Literal["live", "upload"] = "live"
+    transcribed: bool = True
 
 
 def get_lecture(db: Database, lecture_id: int) -> Lecture | None:

@@ -27,6 +27,8 @@ def create_lectures(db: Database) -> None:
             stops_at REAL,
             title TEXT NOT NULL DEFAULT '',
             origin TEXT NOT NULL DEFAULT 'live' CHECK (origin IN ('live', 'upload')),
+            -- 0 while an upload's text is still growing.
+            transcribed INTEGER NOT NULL DEFAULT 1,
             -- Counts the changes to its kept lines, so that an open page can ask for what is new.
             version INTEGER NOT NULL DEFAULT 0,
             UNIQUE (course_id, id)

@@ -1,0 +1,1 @@
+"""What a learning platform calls: lists of lectures, subtitles, and live captions in a frame."""
