@@ -4,6 +4,8 @@ import os
 import pickle
 import subprocess
 import sys
+import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -44,33 +46,41 @@ def read_apart(
         raise AudimaxError(_("Cannot read %(name)s. %(cause)s", name=name, cause=refusal)) from None
 
 
+def work_apart(work: Callable[Concatenate[Path, P], T], path: Path, *args: P.args, **kwargs: P.kwargs) -> T:
+    """`work(path, ...)` in a child process, however long it takes. It ends with the calling greenlet."""
+    return _run(work, path.resolve(), args, kwargs, None)
+
+
 def _ask(read: Callable[..., T], path: Path, args: object, kwargs: object) -> T:
     size = path.stat().st_size
     if not size:
         raise Refusal(N_("It is empty."))
     if size > LARGEST_FILE_MB * MEGABYTE:
         raise Refusal(N_("It is larger than %(size)s MB."), size=LARGEST_FILE_MB)
-    command = [sys.executable, "-c", f"import {__name__} as apart; apart._answer()"]
-    question = pickle.dumps((read, path, args, kwargs))
+    return _run(read, path, args, kwargs, READING_SECONDS)
+
+
+def _run(work: Callable[..., T], path: Path, args: object, kwargs: object, seconds: float | None) -> T:
+    command = [sys.executable, "-c", f"import {__name__} as apart; apart._answer({os.getpid()})"]
+    question = pickle.dumps((work, path, args, kwargs))
     try:
-        done = subprocess.run(command, input=question, capture_output=True, timeout=READING_SECONDS, cwd=ROOT)
+        done = subprocess.run(command, input=question, capture_output=True, timeout=seconds, cwd=ROOT)
     except subprocess.TimeoutExpired:
-        raise Refusal(
-            N_("Reading it takes more than %(seconds)s seconds."), seconds=READING_SECONDS
-        ) from None
+        raise Refusal(N_("Reading it takes more than %(seconds)s seconds."), seconds=seconds) from None
     answer: T | Refusal = Refusal(DAMAGED) if done.returncode else pickle.loads(done.stdout)
     if isinstance(answer, Refusal):
         raise answer
     return answer
 
 
-def _answer() -> None:
+def _answer(parent: int) -> None:
     if sys.platform == "linux":
         import resource
 
         os.nice(10)  # captions go first
         resource.setrlimit(resource.RLIMIT_DATA, (READING_MEMORY_MB * MEGABYTE,) * 2)
     read, path, args, kwargs = pickle.load(sys.stdin.buffer)
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     answer: Any
     try:
         answer = read(path, *args, **kwargs)
@@ -81,3 +91,10 @@ def _answer() -> None:
     except PermissionError:
         answer = Refusal(N_("You have no permission to open it."))
     pickle.dump(answer, sys.stdout.buffer)
+
+
+def _end_with(parent: int) -> None:
+    """A restarted server does the work anew, and must have the files to itself."""
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
