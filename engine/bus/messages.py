@@ -8,10 +8,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from engine.caption import Caption
+from engine.caption import Caption, Word
 from engine.glossary import Glossary
 
 Pace = Literal["live", "longer_steps", "stable_only", "smaller_model"]
+
+LONGEST_PIECE_S = 120
+"""The most audio in one `Transcribe`: 3.8 MB."""
 
 
 class Message(Struct, frozen=True, tag=True):
@@ -75,6 +78,26 @@ class Translate(Message, frozen=True):
     glossary: Glossary = ()
 
 
+class Transcribe(Message, frozen=True):
+    """A background job on a piece of a recording, answered by `Transcribed` or `Failed`.
+
+    It stands still while the worker hears speech from a hall, which may be for hours.
+    """
+
+    job: str
+    lang: str
+    offset: int
+    pcm: bytes
+    """Mono s16le, `LONGEST_PIECE_S` at most."""
+    glossary: Glossary = ()
+    earlier: tuple[Word, ...] = ()
+    """What is known to have been said before and in the piece, such as its live captions."""
+    more: bool = False
+    """The recording goes on, so the worker stops at a pause and leaves the last line open."""
+    open_line: tuple[Word, ...] = ()
+    """From the answer to the piece before."""
+
+
 class Cancel(Message, frozen=True):
     """Drop the stream or job of this name, with no further answer."""
 
@@ -128,6 +151,15 @@ class Translated(Message, frozen=True):
     texts: tuple[str, ...]
 
 
+class Transcribed(Message, frozen=True):
+    job: str
+    lines: tuple[Caption, ...]
+    """Final, numbered from 0, with times in the recording."""
+    until: int
+    """The offset at which the next piece begins."""
+    open_line: tuple[Word, ...] = ()
+
+
 class Failed(Message, frozen=True):
     """A stream was refused or has ended, or a job failed."""
 
@@ -154,5 +186,16 @@ class Alive(Message, frozen=True):
     """The worker's loop is turning. The bus consumes these."""
 
 
-Command = Open | Configure | Audio | Flush | Close | Translate | Cancel
-Event = Ready | Captioned | Progress | Closed | Translated | Failed | TranslationFailed | Unavailable | Alive
+Command = Open | Configure | Audio | Flush | Close | Translate | Transcribe | Cancel
+Event = (
+    Ready
+    | Captioned
+    | Progress
+    | Closed
+    | Translated
+    | Transcribed
+    | Failed
+    | TranslationFailed
+    | Unavailable
+    | Alive
+)
