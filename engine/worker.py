@@ -17,11 +17,12 @@ from engine.settings import EngineSettings
 from engine.speech.loading import LARGEST_BATCH, load, load_speech_model
 from engine.speech.stream import SpeechStream
 from engine.speech.whisper import Hearing, Request, Whisper
+from engine.transcription.jobs import TranscriptionJobs
 from engine.translation.service import TranslationService
 
 log = logging.getLogger(__name__)
 
-ALIVE_EVERY_S = 1.0
+ALIVE_EVERY_S = 0.25
 PROGRESS_EVERY = SAMPLE_RATE // 2
 KEPT_WHEN_GIVING_UP_S = 3.0
 PRIORITY_WEIGHT = 2.0
@@ -47,7 +48,7 @@ class _Stream:
 
 
 class Worker:
-    """`handle` and `step` belong to one thread. `emit` is also called from the translator's."""
+    """`handle` and `step` belong to one thread. `emit` is also called from those of its jobs."""
 
     def __init__(
         self,
@@ -67,6 +68,7 @@ class Worker:
         if self.model.device.name != device.name:
             self.translation.stop()
             self.translation = TranslationService(settings, self.model.device, emit, self._routes_changed)
+        self.transcription = TranscriptionJobs(settings, self.model.device, emit)
         self.capacity = settings.max_halls or self.model.capacity
 
     def run(self, inbox: "queue.Queue[bus.Command | None]") -> None:
@@ -86,6 +88,7 @@ class Worker:
             for command in commands:
                 if command is None:
                     self.translation.stop()
+                    self.transcription.stop()
                     return
                 self.handle(command, arrived)
             busy = self.step()
@@ -98,7 +101,10 @@ class Worker:
     def handle(self, command: bus.Command, arrived: float | None = None) -> None:
         if isinstance(command, bus.Translate):
             self.translation.submit(command)
+        elif isinstance(command, bus.Transcribe):
+            self.transcription.submit(command)
         elif isinstance(command, bus.Cancel):
+            self.transcription.cancel(command.name)
             self._drop(command.name)
         else:
             try:
@@ -113,6 +119,7 @@ class Worker:
         """One pass for the streams whose turn it is. False if none was due."""
         now = self._clock()
         due = [stream for stream in self._streams.values() if stream.due(now)]
+        self.transcription.give_way(bool(due), now)
         due.sort(key=lambda stream: (not stream.options.priority, stream.served_at))
         # Each due stream gets one pass a round, so none can starve another.
         batches: dict[tuple[Whisper, object], list[tuple[_Stream, Request]]] = defaultdict(list)

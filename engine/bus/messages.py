@@ -175,6 +175,12 @@ class TranslationFailed(Message, frozen=True):
     reason: str
 
 
+class Interrupted(Message, frozen=True):
+    """The stream's worker is gone, but there are others: open it again."""
+
+    stream: str
+
+
 class Unavailable(Message, frozen=True):
     """There is no worker. Unless `fatal`, one is being started and will announce `Ready`."""
 
@@ -196,6 +202,7 @@ Event = (
     | Transcribed
     | Failed
     | TranslationFailed
+    | Interrupted
     | Unavailable
     | Alive
 )

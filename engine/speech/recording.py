@@ -8,14 +8,15 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from engine.caption import Caption
+from engine.bus.messages import Transcribe, Transcribed
+from engine.caption import SAMPLE_RATE, Caption
 from engine.glossary import Glossary
 from engine.speech import policy
 from engine.speech.lines import Lines
 from engine.speech.pieces import Piece
 from engine.speech.script import OPENINGS
 from engine.speech.terms import Terms
-from engine.speech.voice import Break, Frame, VoiceGate
+from engine.speech.voice import FRAME, Break, Frame, VoiceGate
 from engine.speech.whisper import Hearing, Request, Whisper
 from engine.speech.window import FRAME_S, Window
 
@@ -23,6 +24,8 @@ SHORTEST_FRAMES, LONGEST_FRAMES = int(18 / FRAME_S), int(28 / FRAME_S)
 BEAM = 2  # wider beams took longer and were no more accurate
 WINDOWS_A_BATCH = 4
 LINE_ENDS_AFTER_S = 2.0
+LONGEST_LEFT_OVER_S = 45
+"""A window that spans more has a long silence, at which a piece can end."""
 
 
 def transcribe(
@@ -30,7 +33,39 @@ def transcribe(
 ) -> Iterator[Caption]:
     """Final lines, in order. Only a few batches of audio are in memory at a time."""
     lines = Lines(lang, first_id=0, start=0.0)
-    for window, pieces in _hear_all(_windows(pcm), lang, whisper, glossary):
+    yield from _lines_of(_hear_all(_windows(pcm), lang, whisper, glossary), lines)
+    yield from lines.close()
+
+
+def transcribe_piece(job: Transcribe, whisper: Whisper) -> Transcribed:
+    """Piece after piece, a recording gets the windows and lines that it would get as a whole."""
+    whisper.require(job.lang)
+    windows, until = list(_windows([job.pcm], job.offset)), job.offset + len(job.pcm) // 2
+    if job.more:
+        windows, until = _complete(windows, until)
+    lines = Lines(job.lang, first_id=0, start=job.open_line[0].start if job.open_line else 0.0)
+    lines.update([Piece((), word.text, word.probability, word.start, word.end) for word in job.open_line])
+    closed = list(_lines_of(_hear_all(iter(windows), job.lang, whisper, job.glossary), lines))
+    last = lines.close()
+    if job.more and last:
+        return Transcribed(job.job, tuple(closed), until, last[0].words)
+    return Transcribed(job.job, (*closed, *last), until)
+
+
+def _complete(windows: list[Window], end: int) -> tuple[list[Window], int]:
+    """Without the speech that the end of a piece cuts off, and the offset at which that begins."""
+    if not windows or end - windows[-1].frames[-1].offset > SAMPLE_RATE:
+        return windows, end - SAMPLE_RATE // 2  # a word may just be beginning
+    frames = windows[-1].frames
+    if end - frames[0].offset <= LONGEST_LEFT_OVER_S * SAMPLE_RATE:
+        return windows[:-1], frames[0].offset
+    first = max(i for i in range(1, len(frames)) if frames[i].offset > frames[i - 1].offset + FRAME)
+    return [*windows[:-1], Window(frames[:first])], frames[first].offset
+
+
+def _lines_of(heard: Iterable[tuple[Window, list[Piece]]], lines: Lines) -> Iterator[Caption]:
+    """The last line stays open."""
+    for window, pieces in heard:
         explained_s = 0.0
         for sentence in filter(policy.credible, _sentences(pieces[: policy.loop_start(pieces)])):
             yield from _mark_if_missed(lines, window, explained_s, sentence[0].start)
@@ -40,7 +75,6 @@ def transcribe(
                     yield from lines.close()
                 yield from (caption for caption in lines.update([piece]) if caption.final)
         yield from _mark_if_missed(lines, window, explained_s, window.seconds)
-    yield from lines.close()
 
 
 def _sentences(pieces: list[Piece]) -> Iterator[list[Piece]]:
@@ -82,9 +116,9 @@ def _hear_all(
             yield from running.popleft().result()
 
 
-def _windows(pcm: Iterable[bytes]) -> Iterator[Window]:
+def _windows(pcm: Iterable[bytes], offset: int = 0) -> Iterator[Window]:
     frames: list[Frame] = []
-    for item in _gated(pcm):
+    for item in _gated(pcm, offset):
         if isinstance(item, Frame):
             frames.append(item)
         if len(frames) == LONGEST_FRAMES:
@@ -95,8 +129,8 @@ def _windows(pcm: Iterable[bytes]) -> Iterator[Window]:
         yield rest
 
 
-def _gated(pcm: Iterable[bytes]) -> Iterator[Frame | Break]:
-    gate = VoiceGate()
+def _gated(pcm: Iterable[bytes], offset: int) -> Iterator[Frame | Break]:
+    gate = VoiceGate(offset)
     for chunk in pcm:
         yield from gate.feed(chunk)
     yield from gate.finish()

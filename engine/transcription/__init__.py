@@ -1,0 +1,1 @@
+"""Recordings that a worker transcribes piece by piece, on spare capacity."""
