@@ -1,0 +1,1 @@
+"""How good a transcript or a translation is. Its libraries load slowly, so import it where it is used."""
