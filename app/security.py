@@ -33,8 +33,11 @@ _ADDRESS_KEY = secrets.token_bytes(32)
 
 
 def visitor_key() -> str:
+    return address_key(request.remote_addr or "")
+
+
+def address_key(address: str) -> str:
     """Tells addresses apart for rate limits without revealing them, even in a log."""
-    address = request.remote_addr or ""
     if ":" in address and "." not in address:  # one IPv6 subscriber holds a whole /64
         address = str(ipaddress.ip_network(f"{address.partition('%')[0]}/64", strict=False))
     return hmac.new(_ADDRESS_KEY, address.encode(), "sha256").hexdigest()[:16]

@@ -3,69 +3,93 @@
 import contextlib
 import errno
 import logging
+import secrets
 import signal
 import socket
 import ssl
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
 
 import click
 import gevent
 from filelock import FileLock, Timeout
 from flask import Flask
-from gevent import pywsgi
 from gevent.event import Event
 
 from app.accounts.routes import setup_path
 from app.context import services
 from app.factory import create_app
 from app.live.service import live
+from app.reader_processes.supervisor import Supervisor
 from app.settings import Settings
+from app.sockets import READ
+from app.transport.http import WebServer
+from app.transport.internals import most_sockets
+from app.transport.message_queue import Publisher
+from app.transport.process import log_to_stderr, raise_open_file_limit, shorten_pauses
 from engine.bus import Bus
 from engine.errors import AudimaxError
 
 log = logging.getLogger(__name__)
 
-
-class _Handler(pywsgi.WSGIHandler):  # type: ignore[misc]
-    def log_error(self, msg: str, *args: object) -> None:
-        """Its messages about malformed requests name the client's address."""
-
-
-class _Server(pywsgi.WSGIServer):  # type: ignore[misc]
-    """Keeps students' addresses out of every log."""
-
-    handler_class = _Handler
-    environ_class = pywsgi.SecureEnviron
-
-    def handle(self, sock: socket.socket, address: Any) -> None:
-        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # captions are small, and must not wait
-        super().handle(sock, address)
-
-    def wrap_socket_and_handle(self, client_socket: socket.socket, address: Any) -> None:
-        with contextlib.suppress(OSError):  # a failed handshake, which gevent would print with the address
-            super().wrap_socket_and_handle(client_socket, address)
+FEWEST_SOCKETS = 2000
+"""Below this, a hall of 1,000 behind one address would not fit."""
 
 
 def serve(settings: Settings, demo: bool, bus: Bus | None = None) -> None:
-    tls, listener = _tls(settings), _listen(settings)
+    log_to_stderr()
+    raise_open_file_limit()
+    queue, tls, listener = _queue(settings), _tls(settings), _listen(settings)
     settings.port = listener.getsockname()[1]
     settings.data.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         with FileLock(settings.data / "server.lock", blocking=False):
-            app = create_app(settings, bus)
-            with app.app_context():
-                _run(app, _Server(listener, app, log=None, **tls), demo)
+            app = create_app(settings, bus, queue=queue)
+            server = WebServer(listener, app, settings.trusted_proxy is not None, **tls)
+            with app.app_context(), _reader_processes(app, server, queue):
+                _run(app, server, demo)
     except Timeout:
         raise AudimaxError(f"Another server is using {settings.data}: stop it, or pass --data.") from None
 
 
-def _run(app: Flask, server: _Server, demo: bool) -> None:
+def _queue(settings: Settings) -> Publisher | None:
+    if settings.processes == 1:
+        return None
+    if settings.redis_url is None:
+        raise AudimaxError("Several processes share their readers through Redis: set AUDIMAX_REDIS_URL.")
+    if settings.tls_cert:
+        raise AudimaxError(
+            "An encrypted connection cannot be handed to another process: "
+            "with several processes, leave HTTPS to a reverse proxy and unset AUDIMAX_TLS_CERT."
+        )
+    # A channel of its own, since all databases of one Redis share their channels.
+    return Publisher(settings.redis_url, f"audimax:readers:{secrets.token_hex(8)}", READ)
+
+
+@contextlib.contextmanager
+def _reader_processes(app: Flask, server: WebServer, queue: Publisher | None) -> Iterator[None]:
+    if queue is None:
+        yield
+        return
+    supervisor = Supervisor(app, live(), queue, services().settings.processes)
+    server.hand_over = supervisor.hand_over
+    try:
+        # After a restart all readers come back at once, and would stay with the main process.
+        if not supervisor.wait_until_ready():
+            log.warning("The reader processes are not ready, so the main one takes readers for now.")
+        yield
+    finally:
+        supervisor.stop()
+
+
+def _run(app: Flask, server: WebServer, demo: bool) -> None:
     stopping = Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         gevent.signal_handler(number, stopping.set)
+    if most_sockets() < FEWEST_SOCKETS:
+        log.warning("The limit on open files (ulimit -Hn) leaves room for only %d readers.", most_sockets())
     live().start()
     try:
+        shorten_pauses()
         server.start()
         gevent.spawn(_repeat, app, live().tick, 1)
         address = services().settings.address
@@ -87,6 +111,7 @@ def _run(app: Flask, server: _Server, demo: bool) -> None:
                 announced = True
                 _say(f"Ready: {ready.speech_model} on {ready.device}, for up to {ready.capacity} at once.")
     finally:
+        live().shut_down()
         # Running lectures stay running in the database. Their senders resume them after a restart.
         server.close()
         services().bus.stop()

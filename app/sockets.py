@@ -2,21 +2,22 @@
 
 import functools
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
-from engineio.async_drivers.gevent import WebSocketWSGI
 from flask import Flask, current_app, request
-from flask_socketio import SocketIO, emit
+from flask_socketio import SocketIO, disconnect, emit
 from socketio.exceptions import ConnectionRefusedError as Refused
 
 from app.context import services
+from app.transport.internals import LARGEST_MESSAGE, Clients, Rooms
 from engine.errors import AudimaxError
 
 T = TypeVar("T")
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 
-LARGEST_MESSAGE = 1024 * 1024
+READ = "/read"
+"""The readers' namespace. Whoever is admitted to another one may send audio."""
 
 
 class _Json:
@@ -29,40 +30,21 @@ class _Json:
     loads = staticmethod(msgspec.json.decode)
 
 
-class _BoundedWebSocket(WebSocketWSGI):  # type: ignore[misc]
-    """Engine.IO checks a message's size only once it has buffered all of it."""
-
-    def __call__(self, environ: dict[str, Any], start_response: object) -> Any:
-        self.server_args["max_message_size"] = LARGEST_MESSAGE
-        # Compression would cost each reader more memory than all else, and unpack without a bound.
-        environ.pop("HTTP_SEC_WEBSOCKET_EXTENSIONS", None)
-        return super().__call__(environ, start_response)
-
-
-def create_socketio(app: Flask) -> SocketIO:
+def create_socketio(app: Flask, rooms: Rooms | None = None) -> SocketIO:
+    """`rooms` may be a message queue."""
     socketio = SocketIO(
         app,
         async_mode="gevent",
         async_handlers=False,  # one client's events, audio among them, are handled in order
+        client_manager=rooms or Rooms(),
         max_http_buffer_size=LARGEST_MESSAGE,
         ping_interval=10,
         ping_timeout=15,
         json=_Json,
     )
-    socketio.server.eio._async = socketio.server.eio._async | {"websocket": _BoundedWebSocket}
-    socketio.server.eio.on(
-        "message", functools.partial(_receive, socketio, socketio.server.eio.handlers["message"])
-    )
+    app.extensions["socket_clients"] = Clients(socketio.server)
     socketio.on_error_default(_handler_failed)
     return socketio
-
-
-def _receive(socketio: SocketIO, dispatch: Callable[[str, object], None], sid: str, data: object) -> None:
-    """Tells the sender of a broken packet, where the library would only log a traceback."""
-    try:
-        dispatch(sid, data)
-    except (ValueError, TypeError, LookupError, RecursionError):
-        socketio.server.eio.send(sid, '4{"message":"Malformed message: not a Socket.IO packet."}')
 
 
 def _handler_failed(error: Exception) -> dict[str, str]:
@@ -72,6 +54,11 @@ def _handler_failed(error: Exception) -> dict[str, str]:
 
 def socket_id() -> str:
     return str(request.sid)  # type: ignore[attr-defined]
+
+
+def hang_up() -> None:
+    """On the client whose event is being handled. A page connects again by itself."""
+    disconnect()
 
 
 def on_connect(namespace: str, kind: type[T], handler: Callable[[T], None]) -> None:
@@ -84,6 +71,8 @@ def on_connect(namespace: str, kind: type[T], handler: Callable[[T], None]) -> N
             raise Refused(str(error)) from None
         except Exception as error:  # left to `_handler_failed`, it would count as an admission
             raise Refused(_handler_failed(error)["error"]) from None
+        if namespace != READ:
+            current_app.extensions["socket_clients"].expect_audio(socket_id(), namespace)
 
     services().socketio.on_event("connect", connect, namespace)
 
@@ -99,7 +88,7 @@ def on_event(namespace: str, event: str, kind: type[T], handler: Callable[[T], o
     @functools.wraps(handler)
     def handle(*arguments: object) -> object:
         try:
-            return msgspec.to_builtins(handler(_parse(arguments, kind)) or {})
+            return handler(_parse(arguments, kind)) or {}
         except AudimaxError as error:
             emit("refused", {"event": event, "error": str(error)})
             return {"error": str(error)}

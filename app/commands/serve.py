@@ -13,20 +13,23 @@ from app.cli import data_option
 @click.option(
     "--port", type=click.IntRange(0, 65535), metavar="N", help="8000 by default; 0 for any free one."
 )
+@click.option(
+    "--processes",
+    type=click.IntRange(1, 64),
+    metavar="N",
+    help="Processes that share the readers. More than one needs AUDIMAX_REDIS_URL.",
+)
 @data_option
-def serve(demo: bool, host: str | None, port: int | None, data: Path | None) -> None:
+def serve(demo: bool, host: str | None, port: int | None, processes: int | None, data: Path | None) -> None:
     """Serve the pages and run the engine."""
     from gevent import monkey
 
     monkey.patch_all()
 
-    import logging
-
     from app import server
     from app.settings import load_settings
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    settings = load_settings(host=host, port=port, data=data)
+    settings = load_settings(host=host, port=port, processes=processes, data=data)
     if demo:
         settings.data /= "demo"
     server.serve(settings, demo)

@@ -1,15 +1,21 @@
 """Who is reading which course in which language. Held in memory, by socket, and nowhere else."""
 
+from __future__ import annotations
+
 from collections import Counter, defaultdict
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Protocol
 
 from flask_socketio import SocketIO
 from msgspec import Struct
 
+from app.context import now
 from app.live.display import for_readers
 from app.live.log import Entry
+from app.sockets import READ
 
-READ = "/read"
+if TYPE_CHECKING:
+    from app.live.status import Status
 
 
 class Reader(Struct, frozen=True):
@@ -19,25 +25,41 @@ class Reader(Struct, frozen=True):
     """Without it, a reader gets spoken lines only once they are final."""
 
 
+class OtherProcess(Protocol):
+    """One that holds readers too. What the message queue must not drop is told to it directly."""
+
+    languages: dict[int, Counter[str | None]]
+    """For each course that it has admitted somebody to."""
+
+    def send_status(self, course_id: int, status: Status) -> None: ...
+
+    def dismiss(self, course_id: int) -> None: ...
+
+
 class Audience:
     def __init__(self, socketio: SocketIO) -> None:
+        self.others: Sequence[OtherProcess] = ()
         self._server = socketio.server
         self._readers: dict[str, Reader] = {}
         self._languages: defaultdict[int, Counter[str | None]] = defaultdict(Counter)
-        self._admitted: dict[str, int] = {}
-        self._statuses: dict[int, object] = {}
+        self._courses: dict[str, int] = {}
+        self._admitted: dict[int, set[str]] = {}
+        self._statuses: dict[int, Status] = {}
 
     def admit(self, sid: str, course_id: int) -> None:
-        self._admitted[sid] = course_id
+        self._courses[sid] = course_id
+        self._admitted.setdefault(course_id, set()).add(sid)
         self._server.enter_room(sid, f"{course_id}", READ)
 
     def course_of(self, sid: str) -> int:
-        return self._admitted[sid]
+        return self._courses[sid]
 
     def reader(self, sid: str) -> Reader | None:
         return self._readers.get(sid)
 
     def follow(self, sid: str, reader: Reader) -> None:
+        if sid not in self._courses:  # dismissed while it waited for the status
+            return
         self._unfollow(sid)
         self._readers[sid] = reader
         self._languages[reader.course_id][reader.lang] += 1
@@ -47,32 +69,47 @@ class Audience:
     def leave(self, sid: str) -> int | None:
         """Returns the course that the reader was admitted to."""
         self._unfollow(sid)
-        return self._admitted.pop(sid, None)
+        if (course_id := self._courses.pop(sid, None)) is not None:
+            self._admitted[course_id].remove(sid)
+            if not self._admitted[course_id]:
+                del self._admitted[course_id]
+        return course_id
 
     def dismiss(self, course_id: int) -> None:
         """Pages connect again by themselves, and those with the right to are let back in."""
-        for sid in [sid for sid, admitted in self._admitted.items() if admitted == course_id]:
-            self._server.disconnect(sid, READ)
+        for process in self.others:
+            process.dismiss(course_id)
+        for sid in list(self._admitted.get(course_id, ())):
+            self._server.disconnect(sid, READ, ignore_queue=True)
 
     def course_ids(self) -> set[int]:
-        return set(self._admitted.values())
+        return set(self._admitted).union(*(process.languages for process in self.others))
 
     def languages(self, course_id: int) -> Counter[str | None]:
         """Readers by the translation that they chose; None counts those with none."""
-        return +self._languages[course_id]
+        counts = +self._languages[course_id]
+        for process in self.others:
+            counts.update(process.languages.get(course_id))
+        return counts
 
     def send_caption(self, course_id: int, entry: Entry, delay: float | None) -> None:
-        caption = entry.caption
+        caption, status = entry.caption, self._statuses.get(course_id)
         rooms = [f"{course_id}:{caption.lang}"]
         if not caption.source:
             rooms += [f"{course_id}/transcript", *([f"{course_id}/final"] if caption.final else [])]
-        self._server.emit("caption", for_readers(entry, delay), to=rooms, namespace=READ)
+        # In the message queue, a lecture's last captions can be overtaken by the next one's status.
+        payload = for_readers(entry, delay) | {"lecture": status.lecture if status else None}
+        if delay:
+            payload["sent"] = round(now(), 2)
+        self._server.emit("caption", payload, to=rooms, namespace=READ)
 
-    def send_status(self, course_id: int, status: object) -> None:
+    def send_status(self, course_id: int, status: Status) -> None:
         """Only if it has changed."""
         if status != self._statuses.get(course_id):
             self._statuses[course_id] = status
-            self.send(course_id, "status", status)
+            for process in self.others:
+                process.send_status(course_id, status)
+            self._server.emit("status", status, to=f"{course_id}", namespace=READ, ignore_queue=True)
 
     def send(self, course_id: int, event: str, payload: Any) -> None:
         self._server.emit(event, payload, to=f"{course_id}", namespace=READ)

@@ -16,6 +16,7 @@ def for_readers(entry: Entry, delay: float | None = None) -> dict[str, Any]:
         "mark": caption.mark,
         "hidden": None if caption.source else hidden_spans(caption.text, caption.lang),
         "doubtful": doubtful_spans(caption),
+        "revision": caption.revision,
         "delay": delay,
     }
     return {

@@ -23,7 +23,7 @@ def register(app: Flask) -> None:
     service.on_change = announcer.announce
     for each_second in (console_events.dismiss_unentitled, unattended.tick, announcer.tick):
         signals.ticked.connect(each_second, service)
-    reader_events.register()
+    reader_events.ReaderEvents(reader_events.OwnLectures(service)).register()
     sender_events.register()
     console_events.register()
     app.register_blueprint(student_pages.blueprint)

@@ -1,18 +1,21 @@
 """The students' socket. docs/live-protocol.md describes it."""
 
-from typing import Annotated, Any
+from collections import OrderedDict
+from typing import Annotated, Protocol
 
 from limits import parse
-from msgspec import Meta, Struct
+from msgspec import Meta, Raw, Struct, field, json
 
+from app.api import passes
 from app.context import db, now
 from app.i18n import _
-from app.live.audience import READ, Reader
+from app.live.audience import Audience, Reader
 from app.live.display import for_readers
-from app.live.service import live
-from app.live.status import course_status
+from app.live.log import Entry, LiveLog
+from app.live.service import Live
+from app.live.status import Status, course_status
 from app.security import limiter
-from app.sockets import Count, on_connect, on_disconnect, on_event, socket_id
+from app.sockets import READ, Count, on_connect, on_disconnect, on_event, socket_id
 from app.timetable.access import may_read
 from app.timetable.courses import get_course
 from engine.errors import AudimaxError
@@ -22,10 +25,14 @@ PAGE_LINES = 50
 LONGEST_CATCH_UP = 1000
 """Captions. A reader who has missed more starts anew with the last page."""
 REQUESTS = parse("60/10 seconds")
+MOST_ENCODED = 30_000
+"""The last page of 200 halls in three languages."""
+NO_LAST_LINE = 2**62
 
 
 class Hello(Struct):
     course: Count
+    frame_pass: Annotated[str, Meta(max_length=100)] = field(default="", name="pass")
 
 
 class Follow(Struct):
@@ -40,58 +47,99 @@ class History(Struct):
     before: Count
 
 
-def register() -> None:
-    on_connect(READ, Hello, connect)
-    on_disconnect(READ, disconnect)
-    on_event(READ, "follow", Follow, follow)
-    on_event(READ, "history", History, history)
+class Page(Struct):
+    first: int
+    captions: list[Raw]
 
 
-def connect(hello: Hello) -> None:
-    course = get_course(db(), hello.course)
-    if course is None or not may_read(course):
-        raise AudimaxError(_("You need this course's code to read along."))
-    live().audience.admit(socket_id(), course.id)
+class Followed(Page):
+    status: Status
+    now: float
 
 
-def disconnect(sid: str) -> None:
-    if (course_id := live().audience.leave(sid)) is not None:
-        live().configure(course_id)
+class Lectures(Protocol):
+    """As the process that holds a reader's socket knows them."""
+
+    audience: Audience
+    log: LiveLog
+
+    def status(self, course_id: int) -> Status:
+        """It may wait, so ask before anything that must happen in one step."""
+
+    def readers_changed(self, course_id: int) -> None: ...
 
 
-def follow(wish: Follow) -> dict[str, Any]:
-    """Joins the rooms and reads the log in one step, so that no caption falls in between."""
-    course_id, lang = _asking_course(), language_code(wish.lang) if wish.lang else None
-    live().audience.follow(socket_id(), Reader(course_id, lang, wish.transcript or not lang))
-    live().configure(course_id)
-    status = course_status(live(), course_id)
-    live().audience.send_status(course_id, status)  # so that a change back to the last one sent is sent too
-    answer = {"status": status, "now": now(), "first": 0, "captions": []}
-    if session := live().latest(course_id):
-        lecture_id = session.lecture.id
-        end = next((line.id + 1 for line in live().log.last_spoken(lecture_id, 1)), 0)
-        # A translation's caption never comes before its source line's, so `end` bounds both.
+class OwnLectures:
+    def __init__(self, live: Live) -> None:
+        self._live, self.audience, self.log = live, live.audience, live.log
+
+    def status(self, course_id: int) -> Status:
+        status = course_status(self._live, course_id)
+        self.audience.send_status(course_id, status)  # so that a change back to the last one sent is sent too
+        return status
+
+    def readers_changed(self, course_id: int) -> None:
+        self._live.configure(course_id)
+
+
+class ReaderEvents:
+    def __init__(self, lectures: Lectures) -> None:
+        self._lectures, self._audience, self._log = lectures, lectures.audience, lectures.log
+        self._encoded: OrderedDict[tuple[int, int], Raw] = OrderedDict()
+
+    def register(self) -> None:
+        on_connect(READ, Hello, self.connect)
+        on_disconnect(READ, self.disconnect)
+        on_event(READ, "follow", Follow, self.follow)
+        on_event(READ, "history", History, self.history)
+
+    def connect(self, hello: Hello) -> None:
+        course = get_course(db(), hello.course)
+        if course is None or not (may_read(course) or passes.opens(course, hello.frame_pass)):
+            raise AudimaxError(_("You need this course's code to read along."))
+        self._audience.admit(socket_id(), course.id)
+        self._lectures.readers_changed(course.id)
+
+    def disconnect(self, sid: str) -> None:
+        if (course_id := self._audience.leave(sid)) is not None:
+            self._lectures.readers_changed(course_id)
+
+    def follow(self, wish: Follow) -> Followed:
+        """Joins the rooms and reads the log in one step, so that no caption falls in between."""
+        course_id, lang = self._asking_course(), language_code(wish.lang) if wish.lang else None
+        status = self._lectures.status(course_id)
+        self._audience.follow(socket_id(), Reader(course_id, lang, wish.transcript or not lang))
+        self._lectures.readers_changed(course_id)
+        if (lecture_id := status.lecture) is None:
+            return Followed(0, [], status, now())
         first, resumes = wish.first, wish.lecture == lecture_id
-        entries = live().log.lines(lecture_id, lang, first, end, wish.after) if resumes else []
+        entries = self._log.lines(lecture_id, lang, first, NO_LAST_LINE, wish.after) if resumes else []
         if not resumes or len(entries) > LONGEST_CATCH_UP:
+            end = next((line.id + 1 for line in self._log.last_spoken(lecture_id, 1)), 0)
             first = max(end - PAGE_LINES, 0)
-            entries = live().log.lines(lecture_id, lang, first, end)
-        answer |= {"first": first, "captions": [for_readers(entry) for entry in entries]}
-    return answer
+            entries = self._log.lines(lecture_id, lang, first, NO_LAST_LINE)
+        return Followed(first, self._encode(lecture_id, entries), status, now())
 
+    def history(self, wish: History) -> Page:
+        lecture_id = self._lectures.status(self._asking_course()).lecture
+        first, reader = max(wish.before - PAGE_LINES, 0), self._audience.reader(socket_id())
+        if lecture_id is None:
+            return Page(first, [])
+        entries = self._log.lines(lecture_id, reader.lang if reader else None, first, wish.before)
+        return Page(first, self._encode(lecture_id, entries))
 
-def history(wish: History) -> dict[str, Any]:
-    session, reader = live().latest(_asking_course()), live().audience.reader(socket_id())
-    first = max(wish.before - PAGE_LINES, 0)
-    entries = (
-        live().log.lines(session.lecture.id, reader.lang if reader else None, first, wish.before)
-        if session
-        else []
-    )
-    return {"first": first, "captions": [for_readers(entry) for entry in entries]}
+    def _asking_course(self) -> int:
+        if not limiter.limiter.hit(REQUESTS, READ, socket_id()):
+            raise AudimaxError(_("Too many requests. Wait a few seconds."))
+        return self._audience.course_of(socket_id())
 
-
-def _asking_course() -> int:
-    if not limiter.limiter.hit(REQUESTS, READ, socket_id()):
-        raise AudimaxError(_("Too many requests. Wait a few seconds."))
-    return live().audience.course_of(socket_id())
+    def _encode(self, lecture_id: int, entries: list[Entry]) -> list[Raw]:
+        """A hall that joins asks for the same lines hundreds of times."""
+        captions = []
+        for entry in entries:
+            if (caption := self._encoded.get((lecture_id, entry.seq))) is None:
+                caption = self._encoded[lecture_id, entry.seq] = Raw(json.encode(for_readers(entry)))
+            captions.append(caption)
+        while len(self._encoded) > MOST_ENCODED:
+            self._encoded.popitem(last=False)
+        return captions

@@ -6,6 +6,8 @@ export function connect(namespace, auth, onRefused, options = {}) {
     auth,
     transports: ["websocket", "polling"],
     tryAllTransports: true,
+    // Known before the namespace is, so that the server can give the connection to another process.
+    query: namespace === "/read" ? { reader: 1 } : {},
     reconnectionDelayMax: 3000,
     ...options,
   });

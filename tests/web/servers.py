@@ -102,7 +102,7 @@ class Server:
 
 
 class ScriptedServer(Server):
-    program = ("-m", "tests.web.piped_server")
+    program = ("-m", "app.loadtest.server")
 
     def start(self, port):
         super().start(port)
@@ -110,6 +110,11 @@ class ScriptedServer(Server):
         threading.Thread(target=self._listen, daemon=True).start()
         self.emit(READY)
         until(lambda: self.health() == 200)
+
+    def stop(self):
+        with contextlib.suppress(OSError):  # or the server would wait for its streams to be closed
+            self.emit(m.Unavailable("The test is over."))
+        return super().stop()
 
     def _listen(self):
         for command in read_messages(self.process.stdout, COMMANDS):

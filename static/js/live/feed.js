@@ -3,10 +3,12 @@ import { connect } from "../socket.js";
 import { setServerTime } from "./time.js";
 
 const RETRY_MS = 3000;
+const SPREAD_MS = 2000;
 
 /**
  * Events: `status`; `reset`, when all lines are gone; `lines`, with the `ids` that changed and, if
- * one has just arrived, its `caption`.
+ * one has just arrived, its `caption`; `followed`, when whatever else the server pushes may have been
+ * missed and should be fetched again.
  */
 export class Feed extends EventTarget {
   /** By id: `{ id, spoken, translated }`, the latter two being captions. */
@@ -26,16 +28,21 @@ export class Feed extends EventTarget {
 
   constructor(course) {
     super();
+    const auth = { course, pass: document.body.dataset.pass };
     // Refused: the code was renewed, or the course closed. The page itself says what to do.
-    this.socket = connect("/read", { course }, () => setTimeout(() => location.reload(), 1000));
+    this.socket = connect("/read", auth, () => setTimeout(() => location.reload(), 1000));
     this.socket.on("connect", () => this.#follow());
     this.socket.on("disconnect", () => {
       this.online = this.#following = false;
       this.#emit("status");
     });
     this.socket.on("status", (status) => this.#setStatus(status));
-    // Until the answer to `follow` has come, a caption is part of that answer.
-    this.socket.on("caption", (caption) => this.#following && this.#emit("lines", { ids: this.#merge([caption]), caption }));
+    this.socket.on("missed", () => this.#followIn(Math.random() * SPREAD_MS));
+    this.socket.on("caption", (caption) => {
+      // Until the answer to `follow` has come, a caption is part of that answer.
+      if (!this.#following || caption.lecture !== this.#lecture) return;
+      this.#take([caption], caption);
+    });
   }
 
   choose(lang, transcript) {
@@ -72,15 +79,28 @@ export class Feed extends EventTarget {
     const wish = { lang: this.lang, transcript: this.#transcript, lecture: this.#lecture, first: this.first, after: this.#seq };
     this.socket.emit("follow", wish, (answer) => {
       if (asked !== this.#asked) return;
-      if (answer.error) return void setTimeout(() => asked === this.#asked && this.#follow(), RETRY_MS);
+      if (answer.error) return this.#followIn(RETRY_MS);
       setServerTime(answer.now);
       const { lecture } = answer.status;
       // A purged lecture stays on the page until the next one starts.
       if (lecture && (lecture !== this.#lecture || answer.first !== wish.first)) this.#reset(lecture, answer.first);
       this.online = this.#following = true;
-      this.#emit("lines", { ids: this.#merge(answer.captions) });
+      this.#take(answer.captions);
       this.#setStatus(answer.status);
+      this.#emit("followed");
     });
+  }
+
+  #followIn(ms) {
+    const asked = ++this.#asked;
+    this.#following = false;
+    setTimeout(() => asked === this.#asked && this.#follow(), ms);
+  }
+
+  /** Not for `history`, whose `seq` can be ahead of captions that are still on their way. */
+  #take(captions, caption) {
+    for (const { seq } of captions) this.#seq = Math.max(this.#seq, seq);
+    this.#emit("lines", { ids: this.#merge(captions), caption });
   }
 
   #reset(lecture, first) {
@@ -98,7 +118,6 @@ export class Feed extends EventTarget {
   #merge(captions) {
     const ids = new Set();
     for (const caption of captions) {
-      this.#seq = Math.max(this.#seq, caption.seq);
       if (caption.id < this.first) continue;
       const line = this.lines.get(caption.id) ?? { id: caption.id };
       const side = caption.source ? "translated" : "spoken";

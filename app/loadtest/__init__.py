@@ -1,0 +1,1 @@
+"""`audimax loadtest`: a real server on loopback, with this process as its engine, halls and readers."""

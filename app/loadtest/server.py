@@ -1,0 +1,43 @@
+"""The real server, with whoever holds its standard input and output in the engine's place."""
+
+# ruff: noqa: E402
+
+from gevent import monkey
+
+monkey.patch_all()
+
+import sys
+from collections.abc import Callable
+
+import gevent
+from gevent.fileobject import FileObjectPosix
+
+from app.server import serve
+from app.settings import load_settings
+from app.transport.pipe import Outbox
+from engine.bus.framing import EVENTS, read_messages
+from engine.bus.messages import Command, Event, Unavailable
+
+
+class PipedBus:
+    def __init__(self) -> None:
+        self._outbox = Outbox(FileObjectPosix(1, "wb"))
+
+    def start(self, on_event: Callable[[Event], None]) -> None:
+        gevent.spawn(self._read, on_event)
+
+    def send(self, command: Command) -> None:
+        self._outbox.put(command)
+
+    def stop(self) -> None:
+        self._outbox.close()
+
+    def _read(self, on_event: Callable[[Event], None]) -> None:
+        for event in read_messages(FileObjectPosix(0, "rb"), EVENTS):
+            on_event(event)
+        on_event(Unavailable("Whoever started this server is gone.", fatal=True))
+
+
+if __name__ == "__main__":
+    names = (name.removeprefix("--") for name in sys.argv[1::2])
+    serve(load_settings(**dict(zip(names, sys.argv[2::2], strict=True))), demo=False, bus=PipedBus())

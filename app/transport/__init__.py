@@ -1,0 +1,1 @@
+"""How pages and sockets reach thousands of readers. It knows nothing of lectures."""

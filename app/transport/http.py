@@ -1,0 +1,88 @@
+"""gevent's web server, with limits, and with students' addresses kept out of every log."""
+
+import contextlib
+import io
+import socket
+import ssl
+from collections.abc import Callable
+from typing import Any
+from wsgiref.types import WSGIApplication, WSGIEnvironment
+
+from gevent import pywsgi
+from gevent.pool import Pool
+
+from app.transport.process import open_file_limit
+
+SOCKET_KEY = "audimax.socket"
+IDLE_S = 20
+"""How long a connection may wait for its next request. A browser would hold six for minutes."""
+PROXY_IDLE_S = 150
+"""Longer than a proxy keeps its own, or a request could cross the closing."""
+SPARE_FILES = 128
+
+HandOver = Callable[[WSGIEnvironment, bytes, socket.socket], bool]
+
+
+class _Handler(pywsgi.WSGIHandler):  # type: ignore[misc]
+    def log_error(self, msg: str, *args: object) -> None:
+        """Its messages about malformed requests name the client's address."""
+
+    def log_request(self) -> None:
+        """It would format a line only to throw it away."""
+
+    def read_requestline(self) -> str:
+        self.socket.settimeout(self.server.idle_s)
+        return str(super().read_requestline())
+
+    def read_request(self, raw_requestline: str) -> bool:
+        try:
+            return bool(super().read_request(raw_requestline))
+        except OSError:
+            return False
+        finally:
+            self.socket.settimeout(None)
+
+    def run_application(self) -> None:
+        if self.environ.get("HTTP_UPGRADE", "").lower() == "websocket":
+            self.close_connection = True
+            head = f"{self.requestline}\r\n{''.join(self.headers.headers)}\r\n".encode("latin-1")
+            if self.server.hand_over(self.environ, head, self.socket):
+                # At once: the usual way of closing first reads what has come, which is not ours now.
+                self.rfile.close()
+                self.socket.close()
+                self.socket = None
+                return
+            self.environ[SOCKET_KEY] = self.socket
+        super().run_application()
+
+
+class WebServer(pywsgi.WSGIServer):  # type: ignore[misc]
+    handler_class = _Handler
+    environ_class = pywsgi.SecureEnviron
+
+    def __init__(
+        self,
+        listener: socket.socket | tuple[str, int],
+        app: WSGIApplication,
+        behind_proxy: bool,
+        **tls: ssl.SSLContext,
+    ) -> None:
+        # Past the pool's size connections wait, so that a database or a recording can still be opened.
+        super().__init__(listener, app, log=None, spawn=Pool(open_file_limit() - SPARE_FILES), **tls)
+        self.idle_s = PROXY_IDLE_S if behind_proxy else IDLE_S
+        self.hand_over: HandOver = lambda _environ, _head, _socket: False
+        """May give a WebSocket's connection, with the request that came over it, to another process."""
+
+    def handle(self, sock: socket.socket, address: Any) -> None:
+        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # captions are small, and must not wait
+        super().handle(sock, address)
+
+    def wrap_socket_and_handle(self, client_socket: socket.socket, address: Any) -> None:
+        client_socket.settimeout(self.idle_s)
+        with contextlib.suppress(OSError):  # a failed handshake, which gevent would print with the address
+            super().wrap_socket_and_handle(client_socket, address)
+
+    def take_over(self, sock: socket.socket, head: bytes) -> None:
+        """The other end of `hand_over`."""
+        with contextlib.suppress(OSError), sock:
+            _Handler(sock, sock.getpeername(), self, io.BytesIO(head)).handle()
