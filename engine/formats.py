@@ -15,7 +15,7 @@ def txt(lines: Iterable[Caption], lang: str, name: str) -> Iterator[str]:
 def srt(lines: Iterable[Caption], lang: str, name: str) -> Iterator[str]:
     for number, cue in enumerate(cues(lines), 1):
         # SRT has no escapes. A word joiner keeps players from reading text as a tag or a timing.
-        text = re.sub(r"(<(?=[A-Za-z/])|\{(?=\\)|--(?=>))", "\\1\u2060", "\n".join(cue.rows))
+        text = re.sub(r"(<(?=[A-Za-z/]|[^>]*>)|\{(?=\\)|--(?=>))", "\\1\u2060", "\n".join(cue.rows))
         yield f"{number}\n{_clock(cue.start, ',')} --> {_clock(cue.end, ',')}\n{text}\n\n"
 
 

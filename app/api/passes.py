@@ -17,5 +17,9 @@ def pass_for(course: Course) -> str:
 
 
 def opens(course: Course, shown: str) -> bool:
-    """It stands for the code alone, so not for a campus sign-in."""
-    return course.access == "code" and hmac.compare_digest(shown.encode(), pass_for(course).encode())
+    return code_is_enough(course) and hmac.compare_digest(shown.encode(), pass_for(course).encode())
+
+
+def code_is_enough(course: Course) -> bool:
+    """Neither the code nor a pass stands in for the campus's sign-in."""
+    return course.access != "campus"

@@ -14,6 +14,13 @@ from app.live.lectures import Lecture
 from app.live.service import live
 from engine.caption import Caption
 
+# A booking without a lecture counts as still to be held, and the hall's microphone might start anew.
+_STAND_IN = """
+    INSERT INTO lectures
+        (course_id, booking_id, lang, state, keep_text, keep_audio, started_at, ended_at, sender)
+    SELECT l.course_id, b.id, l.lang, 'ended', 0, 0, l.started_at, l.ended_at, ''
+    FROM lectures l JOIN bookings b ON b.id = l.booking_id WHERE l.id = ? AND b.ends_at > ?"""
+
 
 def replace_lines(
     db: Database, lecture_id: int, lines: Iterable[Caption], by: Literal["person", "machine"]
@@ -41,12 +48,13 @@ def replace_lines(
 def delete_lecture(lecture: Lecture) -> None:
     """With its text, audio, live log and every row that refers to it. A running lecture is ended."""
     db = context.db()
-    db.execute("UPDATE lectures SET keep_text = 0, keep_audio = 0 WHERE id = ?", [lecture.id])
-    live().recordings.delete(lecture.id)
-    if (session := live().latest(lecture.course_id)) and session.lecture.id == lecture.id:
+    if session := live().session(lecture.id):
         live().change(session, keep_text=False, keep_audio=False)
         live().purge(session)
-    db.execute("DELETE FROM lectures WHERE id = ?", [lecture.id])
+    with db.atomic():
+        db.execute(_STAND_IN, [lecture.id, context.now()])
+        db.execute("DELETE FROM lectures WHERE id = ?", [lecture.id])
+    live().recordings.delete(lecture.id)
     signals.lecture_deleted.send(live(), lecture=lecture)
     scrub(db)
 

@@ -6,7 +6,8 @@ import unicodedata
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
 """Thai, Lao, Burmese, Khmer, kana and Chinese characters: scripts with no spaces between words."""
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # their vowel signs are not letters to `re`
-WORD = re.compile(f"([{UNSPACED}]+)|((?:[^\\W_{UNSPACED}]|[{_INDIC}])+)")
+LETTER = f"(?:[^\\W_{UNSPACED}]|[{_INDIC}])"
+WORD = re.compile(f"([{UNSPACED}]+)|({LETTER}+)")
 """Group 1 is a run of an unspaced script, group 2 any other word."""
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0655]")
 

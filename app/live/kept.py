@@ -20,8 +20,8 @@ _AMONG = "id IN (SELECT value FROM json_each(?))"
 
 
 class KeptLine(Caption, frozen=True, kw_only=True, omit_defaults=True):
-    machine: str | None = None
-    """What the machine wrote, if a person has corrected it. `words` are always the machine's."""
+    """Its `words` are the machine's, also where a person has corrected the text."""
+
     cut: bool = False
 
     @property
@@ -78,6 +78,11 @@ def kept_lines(
         )
         for line_id, lang, source, text, start, end, mark, revision, machine, cut, timed in rows
     ]
+
+
+def changed_since(db: Database, lecture_id: int, version: int) -> list[int]:
+    sql = "SELECT DISTINCT id FROM kept_lines WHERE lecture_id = ? AND version > ?"
+    return [line_id for (line_id,) in db.execute(sql, [lecture_id, version])]
 
 
 def keep_lines(db: Database, lecture_id: int, lines: Iterable[Caption]) -> None:

@@ -35,6 +35,11 @@ class Lecture(Struct, frozen=True):
     title: str = ""
     origin: Literal["live", "upload"] = "live"
     transcribed: bool = True
+    version: int = 0
+
+    @property
+    def is_kept(self) -> bool:
+        return self.state == "ended" and (self.keep_text or self.keep_audio)
 
 
 def get_lecture(db: Database, lecture_id: int) -> Lecture | None:
@@ -49,6 +54,13 @@ def kept_lectures(db: Database, course_id: int) -> list[Lecture]:
     """Newest first."""
     sql = f"SELECT * FROM lectures WHERE course_id = ? AND {IS_KEPT} ORDER BY started_at DESC"
     return fetch_all(db, Lecture, sql, [course_id])
+
+
+def spoken_seconds(db: Database, course_id: int) -> dict[int, float | None]:
+    """By lecture, where its last kept line ends."""
+    sql = """SELECT id, (SELECT end FROM kept_lines k WHERE k.lecture_id = l.id ORDER BY k.id DESC LIMIT 1)
+             FROM lectures l WHERE course_id = ?"""
+    return dict(db.execute(sql, [course_id]).fetchall())
 
 
 def lectures_by(db: Database, user_id: int, course_id: int) -> list[Lecture]:

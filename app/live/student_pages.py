@@ -1,17 +1,14 @@
 """The pages that students open. None needs an account."""
 
-import itertools
 from typing import Any
 
 from flask import (
     Blueprint,
-    abort,
     current_app,
     flash,
     redirect,
     render_template,
     request,
-    send_file,
     session,
     url_for,
 )
@@ -20,10 +17,10 @@ from markupsafe import Markup
 
 from app.context import db, now
 from app.i18n import _, current_locale
-from app.live import board, kept
-from app.live.lectures import Lecture, get_lecture, kept_lectures
+from app.live import board
+from app.live.lectures import kept_lectures
 from app.live.service import live
-from app.pages import found, go_back
+from app.pages import found, go_back, local_path
 from app.security import limiter
 from app.timetable import access, courses, halls
 from app.timetable.courses import Course
@@ -135,11 +132,7 @@ def join(code: str | None = None) -> ResponseReturnValue:
         return render_template(
             "live/join.html", error=_("No course has this code. It may have been renewed.")
         ), 404
-    view = request.args.get("view")
-    target = url_for(
-        ".course", course_id=joined.id, view=view if view in VIEWS else None, **_display_options()
-    )
-    return access.remember_course(redirect(target), joined)
+    return access.remember_course(redirect(_destination(joined)), joined)
 
 
 @blueprint.get("/c/<int:course_id>")
@@ -161,48 +154,13 @@ def forget(course_id: int) -> ResponseReturnValue:
     return access.forget_course(redirect("/", 303), found(courses.get_course(db(), course_id)))
 
 
-@blueprint.get("/c/<int:course_id>/lectures")
-def past_lectures(course_id: int) -> str:
-    shown = access.readable_course(course_id)
-    return render_template("live/past_lectures.html", course=shown, lectures=kept_lectures(db(), course_id))
-
-
-@blueprint.get("/c/<int:course_id>/lectures/<int:lecture_id>")
-def past_lecture(course_id: int, lecture_id: int) -> str:
-    shown, lecture = _kept_lecture(course_id, lecture_id)
-    lines, lang = kept.kept_lines(db(), lecture_id), request.args.get("lang")
-    chosen = (line for line in lines if not line.source or line.lang == lang)
-    return render_template(
-        "live/past_lecture.html",
-        course=shown,
-        lecture=lecture,
-        rows=[list(row) for _id, row in itertools.groupby(chosen, lambda line: line.id)],
-        languages=sorted({line.lang for line in lines if line.source}),
-        lang=lang,
-        has_audio=live().recordings.path(lecture_id).exists(),
-    )
-
-
-@blueprint.get("/c/<int:course_id>/lectures/<int:lecture_id>/audio.opus")
-def past_audio(course_id: int, lecture_id: int) -> ResponseReturnValue:
-    path = live().recordings.path(_kept_lecture(course_id, lecture_id)[1].id)
-    if not path.exists():
-        abort(404)
-    response = send_file(path.absolute(), "audio/ogg")
-    response.cache_control.private = True
-    return response
-
-
-def _kept_lecture(course_id: int, lecture_id: int) -> tuple[Course, Lecture]:
-    shown, lecture = access.readable_course(course_id), found(get_lecture(db(), lecture_id))
-    if (
-        lecture.course_id != course_id
-        or lecture.state != "ended"
-        or not (lecture.keep_text or lecture.keep_audio)
-    ):
-        abort(404)
-    return shown, lecture
-
-
-def _display_options() -> dict[str, Any]:
-    return {name: request.args.get(name) for name in ("lang", "show")}
+def _destination(joined: Course) -> str:
+    """The lecture that the link names, or the archive page that asked for the code, or else the captions."""
+    if lecture_id := request.args.get("lecture", type=int):
+        return url_for("archive.lecture", course_id=joined.id, lecture_id=lecture_id)
+    came_from = (request.referrer or "").removeprefix(request.host_url[:-1])
+    if came_from.startswith(url_for("archive.course", course_id=joined.id)):
+        return local_path(came_from)
+    view = request.args.get("view")
+    shown: dict[str, Any] = {name: request.args.get(name) for name in ("lang", "show")}
+    return url_for(".course", course_id=joined.id, view=view if view in VIEWS else None, **shown)

@@ -31,7 +31,7 @@ ROUTES = {
     **each("accounts", "account change_password sign_out_elsewhere", ACCOUNTS),
     **each("oidc", "start finish", EVERYBODY),
     **each("read", "front hall poster week ask_for_captions join forget", EVERYBODY),
-    **each("read", "course past_lectures past_lecture past_audio", READERS),
+    **each("read", "course", READERS),
     **each("terms", "listing for_highlighting suggestion", READERS),
     **each("teach", "home create_course consents withdraw", TEACHERS),
     **each("teach", "console show_code", TEAM),

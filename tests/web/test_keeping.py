@@ -49,7 +49,7 @@ def test_kept_text_outlives_the_log_with_its_word_times(campus, ada, course, stu
     student.read(course, lang="de")
     campus.bus.emit(m.Translated(campus.bus.sent(m.Translate)[0].job, ("x kleiner y",)))
     campus.wait(15 * 60)
-    page = student.get(f"/c/{course.id}/lectures/1?lang=de").text
+    page = student.get(f"/c/{course.id}/lectures/1/download?format=html&lang=de&show=both").text
     assert "&lt;b&gt;x&lt;/b&gt; &lt; y" in page and "x kleiner y" in page
     assert kept_lines(campus.db, 1)[0].words[0].start == 0.5
     assert list(campus.data.glob("audio/*")) == []

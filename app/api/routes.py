@@ -1,0 +1,184 @@
+"""The routes that openapi.json describes. The course's code stands in for the reader's cookie."""
+
+from pathlib import Path
+from typing import Any
+
+from flask import Blueprint, abort, make_response, render_template, request, send_file, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+from werkzeug.wrappers import Response
+
+from app.api import passes
+from app.archive import downloads
+from app.archive.access import kept_lecture
+from app.archive.translating import offered_languages, untranslated
+from app.context import db, settings
+from app.i18n import _, local_time
+from app.live.lectures import Lecture, kept_lectures, spoken_seconds
+from app.live.service import live
+from app.pages import found, public_url
+from app.security import HEADERS, limiter, visitor_key
+from app.timetable import access, courses
+from app.timetable.courses import Course
+from engine.errors import AudimaxError
+
+blueprint = Blueprint("api", __name__, url_prefix="/api/v1")
+
+OPENAPI = Path(__file__).with_name("openapi.json")
+
+# By course, so that one outdated code on a platform does not lock out its other courses.
+limit_guesses = limiter.shared_limit(
+    "30/minute",
+    "api-codes",
+    key_func=lambda: f"{visitor_key()}/{(request.view_args or {}).get('course_id')}",
+    exempt_when=lambda: "code" not in request.args,
+    deduct_when=lambda response: response.status_code == 403,
+)
+limit_requests = limiter.shared_limit("6000/minute", "api")
+
+
+@blueprint.get("/openapi.json")
+def openapi() -> Response:
+    return send_file(OPENAPI)
+
+
+@blueprint.get("/courses/<int:course_id>")
+@limit_guesses
+@limit_requests
+def course(course_id: int) -> dict[str, Any]:
+    shown, running = _readable(course_id), live().running(course_id)
+    lang = running.lecture.lang if running else shown.lang
+    return {
+        "id": shown.id,
+        "title": shown.title,
+        "lang": lang,
+        "languages": sorted(live().engine.targets(lang)),
+        "live": running is not None,
+        "page_url": _page_url(shown),
+        "frame_url": address(".frame", shown),
+        "lectures_url": address(".lectures", shown),
+    }
+
+
+@blueprint.get("/courses/<int:course_id>/lectures")
+@limit_guesses
+@limit_requests
+def lectures(course_id: int) -> dict[str, Any]:
+    shown, seconds = _readable(course_id), spoken_seconds(db(), course_id)
+    return {"lectures": [_summary(shown, each, seconds[each.id]) for each in kept_lectures(db(), course_id)]}
+
+
+@blueprint.get("/courses/<int:course_id>/lectures/<int:lecture_id>")
+@limit_guesses
+@limit_requests
+def lecture(course_id: int, lecture_id: int) -> dict[str, Any]:
+    shown = _readable(course_id)
+    kept = kept_lecture(shown, lecture_id)
+    tracks = [
+        {
+            "lang": lang,
+            "ready": kept.transcribed and not untranslated(kept.id, lang),
+            "url": address(".subtitles", shown, lecture_id=kept.id, kind="vtt", lang=lang),
+        }
+        for lang in (offered_languages(kept) if kept.keep_text else ())
+    ]
+    return _summary(shown, kept, spoken_seconds(db(), course_id)[kept.id]) | {"subtitles": tracks}
+
+
+@blueprint.get("/courses/<int:course_id>/lectures/<int:lecture_id>/subtitles.<kind>")
+@limit_guesses
+@limit_requests
+def subtitles(course_id: int, lecture_id: int, kind: str) -> Response:
+    shown = _readable(course_id)
+    return downloads.download(shown, kept_lecture(shown, lecture_id), kind, request.args.get("lang"))
+
+
+@blueprint.get("/courses/<int:course_id>/frame")
+@limit_guesses
+@limit_requests
+def frame(course_id: int) -> Response:
+    """The one page that other sites may frame. It has no form, so there is no click to steal."""
+    shown = found(courses.get_course(db(), course_id))
+    refusal, has_code = _refusal(shown), _has_code(shown)
+    page = render_template(
+        "api/frame.html",
+        course=shown,
+        refusal=refusal,
+        frame_pass=passes.pass_for(shown) if has_code else "",
+        page_url=_page_url(shown) if has_code else url_for("read.course", course_id=course_id),
+    )
+    response = make_response(page, 403 if refusal else 200)
+    if origins := settings().embed_origins.strip():
+        policy = HEADERS["Content-Security-Policy"]
+        allowing = policy.replace("frame-ancestors 'none'", f"frame-ancestors {origins}")
+        response.headers["Content-Security-Policy"] = allowing
+    return response
+
+
+@blueprint.after_request
+def allow_platforms(response: Response) -> Response:
+    """Their pages may read answers, as a video's `track` must, but never with the reader's cookies."""
+    response.vary.add("Origin")
+    if request.origin in settings().embed_origins.lower().split():
+        response.access_control_allow_origin = request.origin
+        response.headers["Access-Control-Expose-Headers"] = "Retry-After"
+    return response
+
+
+@blueprint.errorhandler(HTTPException)
+def show_error(error: HTTPException) -> ResponseReturnValue:
+    headers = [header for header in error.get_headers() if header[0] != "Content-Type"]
+    return {"error": error.description}, error.code or 500, headers
+
+
+@blueprint.errorhandler(AudimaxError)
+def show_refusal(error: AudimaxError) -> ResponseReturnValue:
+    return {"error": str(error)}, 400
+
+
+def address(endpoint: str, course: Course, **values: Any) -> str:
+    """With the code where the course needs one. Whoever may read such a course knows its code."""
+    code = None if course.access == "public" else course.code
+    return public_url(url_for(endpoint, course_id=course.id, **values, code=code))
+
+
+def _readable(course_id: int) -> Course:
+    shown = found(courses.get_course(db(), course_id))
+    if refusal := _refusal(shown):
+        abort(403, refusal)
+    return shown
+
+
+def _refusal(course: Course) -> str | None:
+    has_code = _has_code(course)
+    if access.may_read(course) or (has_code and passes.code_is_enough(course)):
+        return None
+    if has_code:
+        return _("This course needs the campus’s sign-in.")
+    return _("This needs the course’s code. It may have been renewed.")
+
+
+def _has_code(course: Course) -> bool:
+    return courses.course_by_code(db(), request.args.get("code", "")) == course
+
+
+def _page_url(course: Course, lecture_id: int | None = None) -> str:
+    if course.access != "public":
+        return public_url(url_for("read.join", code=course.code, lecture=lecture_id))
+    endpoint = "archive.lecture" if lecture_id else "read.course"
+    return public_url(url_for(endpoint, course_id=course.id, lecture_id=lecture_id))
+
+
+def _summary(course: Course, lecture: Lecture, seconds: float | None) -> dict[str, Any]:
+    return {
+        "id": lecture.id,
+        "title": lecture.title,
+        "started_at": local_time(lecture.started_at).isoformat(timespec="seconds"),
+        "seconds": seconds,
+        "lang": lecture.lang,
+        "origin": lecture.origin,
+        "has_text": lecture.keep_text,
+        "has_audio": lecture.keep_audio,
+        "url": address(".lecture", course, lecture_id=lecture.id),
+        "page_url": _page_url(course, lecture.id),
+    }
