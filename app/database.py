@@ -4,8 +4,11 @@ A server shares one connection among its greenlets, so nothing inside `db.atomic
 the network, a sleep or `off_loop`.
 """
 
+import contextlib
+import errno
+import os
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,33 +21,96 @@ from engine.errors import AudimaxError
 T = TypeVar("T")
 Parameters = Sequence[Any] | dict[str, Any]
 
+LOCK_PATIENCE_S = 5
+LARGEST_REWRITTEN_AT_ONCE = 2 * 1024 * 1024
+OWED = "-unscrubbed"
+"""The end of the name of an empty file beside a database that has yet to be rewritten."""
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EROFS)
+_SQLITE_DISK_ERRORS = (
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_READONLY,
+    sqlite3.SQLITE_BUSY,
+)
+
 
 def open_database(data: Path) -> Database:
     """The main database in the data folder, created and migrated as needed."""
-    return open_file(data / "audimax.db", [module.migrations for module in feature_modules("schema")])
+    migration_sets = [module.migrations for module in feature_modules("schema")]
+    return open_file(data / "audimax.db", migration_sets, all_sets=True)
 
 
-def open_file(path: Path, migration_sets: Iterable[Migrations]) -> Database:
+def open_file(path: Path, migration_sets: Sequence[Migrations], all_sets: bool = False) -> Database:
+    """Without `all_sets`, other features may have migrations of their own in the file."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    path.touch(mode=0o600)
-    db = Database(sqlite3.connect(path, check_same_thread=False), execute_plugins=False)
+    if not path.exists():
+        path.touch(mode=0o600)
+    db = Database(sqlite3.connect(path, LOCK_PATIENCE_S, check_same_thread=False), execute_plugins=False)
     db.conn.create_function("casefold", 1, str.casefold, deterministic=True)  # lower() knows only ASCII
     try:
+        if _is_newer(db, migration_sets, all_sets):
+            db.close()
+            raise AudimaxError(
+                f"{path} is from a newer version of Audimax: upgrade, or restore an older backup into "
+                "another folder. Nothing was changed."
+            )
         # secure_delete: what a lecturer withdraws must not linger in free pages.
-        db.executescript(
-            "PRAGMA journal_mode = wal; PRAGMA synchronous = normal;"
-            "PRAGMA foreign_keys = on; PRAGMA secure_delete = on;"
-        )
+        db.executescript("PRAGMA journal_mode = wal; PRAGMA synchronous = normal; PRAGMA secure_delete = on;")
         for migrations in migration_sets:
             migrations.apply(db)
+        db.execute("PRAGMA foreign_keys = on")  # not sooner: a feature may refer to a later one's tables
     except sqlite3.DatabaseError as error:
         raise AudimaxError(f"Cannot open the database {path}: {error}.") from error
     return db
 
 
+def _is_newer(db: Database, migration_sets: Sequence[Migrations], all_sets: bool) -> bool:
+    if not db[Migrations.migrations_table].exists():
+        return False
+    known = {each.name: {migration.name for migration in each._migrations} for each in migration_sets}
+    applied = db.execute(f"SELECT migration_set, name FROM {Migrations.migrations_table}").fetchall()
+    return any(name not in known[owner] if owner in known else all_sets for owner, name in applied)
+
+
 def scrub(db: Database) -> None:
-    """Empty the write-ahead log, which still holds the old pages of deleted rows."""
-    db.execute("PRAGMA wal_checkpoint(truncate)").fetchall()
+    """Remove what is left of deleted rows: stale copies in pages that SQLite has rearranged.
+
+    That takes rewriting the file. A large one is noted for `app.live.scrubbing` instead.
+    """
+    [(size,)] = db.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+    rewritten = False
+    if size <= LARGEST_REWRITTEN_AT_ONCE:
+        with contextlib.suppress(sqlite3.OperationalError):
+            db.execute("VACUUM")
+            rewritten = True
+    if not rewritten:
+        _note_owed(db)
+    empty_wal(db)
+
+
+def empty_wal(db: Database) -> None:
+    """The write-ahead log still holds the old pages of deleted rows. This waits for no other process."""
+    db.execute("PRAGMA busy_timeout = 0")
+    try:
+        [(busy, _pages, _moved)] = db.execute("PRAGMA wal_checkpoint(truncate)")
+    except sqlite3.OperationalError:
+        busy = True
+    db.execute(f"PRAGMA busy_timeout = {1000 * LOCK_PATIENCE_S}")
+    if busy:
+        _note_owed(db)
+
+
+def _note_owed(db: Database) -> None:
+    [(path,)] = db.execute("SELECT file FROM pragma_database_list WHERE name = 'main'")
+    with contextlib.suppress(OSError):
+        Path(path + OWED).touch()
+
+
+def storage_failure(error: Exception) -> str | None:
+    """The cause, if a write failed for a reason that may pass, such as a full disk."""
+    if isinstance(error, OSError):
+        return os.strerror(error.errno).lower() if error.errno in _DISK_ERRORS else None
+    return str(error) if getattr(error, "sqlite_errorcode", 0) & 0xFF in _SQLITE_DISK_ERRORS else None
 
 
 def fetch_all(db: Database, kind: type[T], sql: str, parameters: Parameters = ()) -> list[T]:

@@ -14,6 +14,7 @@ from engine.glossary import Glossary
 BATCH = 4
 LIVE_TRANSLATION_DUE_S = 5
 RETRY_AFTER_S = 15
+STALLED_AFTER_S = 20
 
 
 class Owed(Struct):
@@ -24,6 +25,7 @@ class Owed(Struct):
 class Job(Struct):
     name: str
     lines: list[Caption]
+    sent_at: float
 
 
 class Backfill:
@@ -66,10 +68,14 @@ class Backfill:
             if due and not self._engine.outage:
                 due.sort(key=lambda line: -line.id)
                 lines = [line for line in due[:BATCH] if line.lang == due[0].lang]
-                job = self._jobs[lang] = Job(next(self._names), lines)
+                job = self._jobs[lang] = Job(next(self._names), lines, now)
                 self._bus.send(
                     Translate(job.name, due[0].lang, lang, tuple(line.text for line in lines), glossary)
                 )
+
+    def stalled(self) -> set[str]:
+        """The languages whose translator has taken a job and gives no answer."""
+        return {lang for lang, job in self._jobs.items() if self._clock() - job.sent_at > STALLED_AFTER_S}
 
     def finish(self, name: str, texts: tuple[str, ...] | None) -> list[Caption]:
         """The captions for a job's answer. `texts` is None if it failed."""

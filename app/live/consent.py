@@ -108,7 +108,9 @@ def record(db: Database, user_id: int, course_id: int) -> list[Consent]:
 
 def usual_choices(db: Database, user_id: int, course_id: int, now: float) -> Choices:
     """What a form starts with: the term's choices, or else the last lecture's."""
-    held = [row for row in record(db, user_id, course_id) if row.lecture_id]
+    sql = "SELECT id FROM lectures WHERE course_id = ? AND origin = 'live'"  # an upload is always kept
+    spoken = {lecture_id for (lecture_id,) in db.execute(sql, [course_id])}
+    held = [row for row in record(db, user_id, course_id) if row.lecture_id in spoken]
     last = [row for row in held if row.lecture_id == held[0].lecture_id and not row.withdrawn_at]
     return _choices(for_term(db, user_id, course_id, now) or last)
 

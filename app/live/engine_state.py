@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
-from engine.bus import Bus, Fleet, WorkerInfo
+from engine.bus import Bus, SharedBus, WorkerInfo
 from engine.bus.messages import Ready, Unavailable
 
+BUILT_IN = "built-in"
 # On offer for a new course while the models are still being fetched.
 COMMON_LANGUAGES = (
     "ar",
@@ -28,7 +29,7 @@ COMMON_LANGUAGES = (
 
 class EngineState:
     def __init__(self, bus: Bus, open_streams: Callable[[], int]) -> None:
-        self._bus, self._open_streams = bus, open_streams
+        self._shared, self._open_streams = bus if isinstance(bus, SharedBus) else None, open_streams
         self.ready: Ready | None = None
         """The latest announcement. It outlasts a restart of the worker."""
         self.outage: Unavailable | None = Unavailable("The models are still loading.")
@@ -41,13 +42,24 @@ class EngineState:
 
     @property
     def workers(self) -> list[WorkerInfo]:
-        if isinstance(self._bus, Fleet):
-            return self._bus.workers()
+        if self._shared:
+            return self._shared.workers()
         return (
-            [WorkerInfo.of("built-in", self.ready, self._open_streams())]
+            [WorkerInfo.of(BUILT_IN, self.ready, self._open_streams())]
             if self.ready and not self.outage
             else []
         )
+
+    @property
+    def has_room(self) -> bool:
+        return bool(self.ready and not self.outage and self._open_streams() < self.ready.capacity)
+
+    def ready_for(self, stream: str) -> Ready | None:
+        """The announcement of the worker that has this stream."""
+        return self._worker(stream)[1]
+
+    def worker_of(self, stream: str) -> str | None:
+        return self._worker(stream)[0]
 
     @property
     def spoken_languages(self) -> tuple[str, ...]:
@@ -55,3 +67,6 @@ class EngineState:
 
     def targets(self, spoken: str) -> list[str]:
         return self._targets.get(spoken, [])
+
+    def _worker(self, stream: str) -> tuple[str | None, Ready | None]:
+        return (self._shared.worker_of(stream) or (None, None)) if self._shared else (BUILT_IN, self.ready)

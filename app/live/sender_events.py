@@ -73,12 +73,12 @@ def hear(service: Live, session: Session, offset: int, pcm: bytes) -> None:
     lecture = session.lecture
     if offset / SAMPLE_RATE > now() - lecture.started_at + AHEAD_OF_CLOCK_S:
         raise AudimaxError("The audio runs ahead of the clock: it must be sent in real time, at 16 kHz.")
-    if offset + len(pcm) // 2 <= session.stream.expected:
+    if offset + len(pcm) // 2 <= session.stream.expected or service.shutting_down:
         return
     session.stream.feed(offset, pcm)
     session.sound.hear(pcm)
-    if lecture.keep_audio:
-        service.recordings.write(lecture.id, offset, pcm)
+    if lecture.keep_audio and not service.recordings.write(lecture.id, offset, pcm):
+        service.storage.failed("the disk does not take a lecture's audio")
     for console in service.senders.consoles_of(lecture.course_id):
         if console.name != lecture.sender:
             service.senders.send(console, "level", round(session.sound.peak, 3))

@@ -5,10 +5,12 @@ Nothing here waits, so under gevent each method is one indivisible step.
 
 import functools
 import logging
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from blinker import Signal
 from flask import Flask, current_app
 from msgspec.structs import replace
 
@@ -22,11 +24,14 @@ from app.live.engine_state import EngineState
 from app.live.lectures import Lecture, get_lecture, lectures_by, running_lectures
 from app.live.log import Entry, LiveLog
 from app.live.recordings import Recordings
+from app.live.scrubbing import Scrubber
 from app.live.senders import Console, Sender, Senders
 from app.live.sound import SoundMeter
+from app.live.storage import Storage
 from app.live.stream import Stream, lecture_id_of
 from app.timetable.courses import Course, get_course
 from engine.bus import messages as m
+from engine.bus.names import name_of
 from engine.caption import Caption
 from engine.errors import AudimaxError
 from engine.glossary import Glossary
@@ -36,6 +41,7 @@ log = logging.getLogger(__name__)
 
 CLOSING_S = 60
 """An ended lecture's log is not purged sooner while the engine is still captioning its last audio."""
+SHUTDOWN_S = 5
 
 
 @dataclass
@@ -53,7 +59,10 @@ class Live:
         self.engine = EngineState(
             services.bus, lambda: sum(s.stream.is_open for s in self._sessions.values())
         )
-        self.log = LiveLog(services.settings.data)
+        self.storage = Storage(services.clock)
+        self.log = LiveLog(services.settings.data, self.storage)
+        self.scrubber = Scrubber(services.settings.data)
+        self.shutting_down = False
         self.recordings = Recordings(services.settings.data)
         self.audience = Audience(services.socketio)
         self.senders = Senders(services.socketio)
@@ -79,8 +88,29 @@ class Live:
         self.tick()
         self._bus.start(self._on_event)
 
+    def shut_down(self) -> None:
+        """Caption and store the audio that has arrived. Lectures stay running, for the next start.
+
+        The one method that waits: `SHUTDOWN_S` at most.
+        """
+        self.shutting_down = True
+        streams = [session.stream for session in self._sessions.values()]
+        for stream in streams:
+            stream.close()
+        deadline = time.monotonic() + SHUTDOWN_S
+        while any(stream.is_open for stream in streams) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        for session in list(self._sessions.values()):
+            session.stream.cancel()
+            self._wrap_up(session)
+        self.storage.catch_up()
+        if self.storage.behind:
+            log.error("%s What was waiting is lost.", self.storage.problem)
+        time.sleep(0.1)  # the last captions are on their way to readers
+
     def tick(self) -> None:
         now = self._clock()
+        self.storage.catch_up()
         for session in list(self._sessions.values()):
             ended_at = session.lecture.ended_at
             if ended_at is None:
@@ -89,8 +119,11 @@ class Live:
             elif now - ended_at >= max(self._log_seconds, CLOSING_S if session.stream.is_open else 0):
                 self.purge(session)
                 continue
+            self._retry(session)
             session.stream.tick()
-        signals.ticked.send(self)
+        if not any(self.all_running()):
+            self.scrubber.use_lull(now)
+        self._notify(signals.ticked)
 
     def latest(self, course_id: int) -> Session | None:
         """The course's running lecture, or else its last one while that is in the log."""
@@ -102,7 +135,10 @@ class Live:
     @property
     def storage_problem(self) -> str | None:
         """Why lines are being held in memory instead of being stored."""
-        return None
+        return self.storage.problem
+
+    def ready_for(self, session: Session) -> m.Ready | None:
+        return self.engine.ready_for(session.stream.name)
 
     def running(self, course_id: int) -> Session | None:
         session = self._latest.get(course_id)
@@ -128,27 +164,38 @@ class Live:
     ) -> Session:
         """`user_id` is the speaker, whose consent is recorded with the lecture."""
         lang, now = self.spoken_language(lang), self._clock()
-        with self._db.atomic():
-            lecture_id = insert(
-                self._db,
-                "lectures",
-                course_id=course.id,
-                hall_id=hall_id,
-                booking_id=booking_id,
-                user_id=user_id,
-                lang=lang,
-                state="live",
-                keep_text=choices.keep_text,
-                keep_audio=choices.keep_audio,
-                started_at=now,
-                sender=sender,
-                stops_at=stops_at,
+        lecture_id = 0
+
+        def record() -> None:
+            nonlocal lecture_id
+            with self._db.atomic():
+                lecture_id = insert(
+                    self._db,
+                    "lectures",
+                    course_id=course.id,
+                    hall_id=hall_id,
+                    booking_id=booking_id,
+                    user_id=user_id,
+                    lang=lang,
+                    state="live",
+                    keep_text=choices.keep_text,
+                    keep_audio=choices.keep_audio,
+                    started_at=now,
+                    sender=sender,
+                    stops_at=stops_at,
+                )
+                if user_id is not None:
+                    consent.give(self._db, user_id, course.id, choices, now, lecture_id=lecture_id)
+
+        self.scrubber.give_way()
+        # What is waiting may be a withdrawal of consent.
+        if self.storage.behind or not self.storage.attempt(record):
+            raise AudimaxError(
+                _("Your consent cannot be recorded, since the server cannot write to its disk.")
             )
-            if user_id is not None:
-                consent.give(self._db, user_id, course.id, choices, now, lecture_id=lecture_id)
         lecture = get_lecture(self._db, lecture_id)
         assert lecture
-        signals.lecture_starting.send(self, lecture=lecture)
+        self._notify(signals.lecture_starting, lecture=lecture)
         session = self._add(lecture)
         self._open(session)
         return session
@@ -191,7 +238,7 @@ class Live:
             self._wrap_up(session)
 
     def change(self, session: Session, **values: Any) -> None:
-        update(self._db, "lectures", session.lecture.id, **values)
+        self._update(session.lecture.id, values)
         session.lecture = replace(session.lecture, **values)
         self.on_change(session.lecture.course_id)
 
@@ -236,7 +283,8 @@ class Live:
 
     def withdraw(self, user_id: int, course_id: int, purpose: Purpose) -> None:
         """Withdraw a speaker's consent for a course, and delete what it covered."""
-        consent.record_withdrawal(self._db, user_id, course_id, purpose, self._clock())
+        withdrawal = (user_id, course_id, purpose, self._clock())
+        self.storage.write(withdrawal, lambda: consent.record_withdrawal(self._db, *withdrawal))
         given_up = {"captions": ("keep_text", "keep_audio"), "text": ("keep_text",), "audio": ("keep_audio",)}
         changes = dict.fromkeys(given_up[purpose], False)
         lecture_ids = [lecture.id for lecture in lectures_by(self._db, user_id, course_id)]
@@ -246,12 +294,12 @@ class Live:
                 if purpose == "captions" or (purpose == "text" and session.lecture.state == "ended"):
                     self.purge(session)
             else:
-                update(self._db, "lectures", lecture_id, **changes)
+                self._update(lecture_id, changes)
             if "keep_audio" in changes:
                 self.recordings.delete(lecture_id)
-        signals.consent_withdrawn.send(self, lecture_ids=lecture_ids, purpose=purpose)
+        self._notify_surely(signals.consent_withdrawn, lecture_ids=lecture_ids, purpose=purpose)
         if "keep_text" in changes:
-            kept.delete_lines(self._db, lecture_ids)
+            self.storage.write(object(), lambda: kept.delete_lines(self._db, lecture_ids))
 
     def purge(self, session: Session) -> None:
         """End a lecture if it is running, and remove it from the live log."""
@@ -293,10 +341,43 @@ class Live:
 
     def _open(self, session: Session) -> None:
         self.configure(session.lecture.course_id)
-        if not self.engine.outage:
+        if not (self.engine.outage or self.shutting_down):
             session.stream.open()
         self._order(session)
         self.on_change(session.lecture.course_id)
+
+    def _retry(self, session: Session, at_once: bool = False) -> None:
+        run = session.stream.run
+        if session.lecture.state != "ended" and not self.shutting_down:
+            session.stream.retry(at_once)
+        if session.stream.run != run:
+            self._order(session)
+
+    def _resume(self, session: Session) -> None:
+        """Its worker is gone."""
+        session.stream.interrupt()
+        if session.lecture.state == "ended":
+            self._refresh(session)
+        else:
+            self._open(session)
+
+    def _refresh(self, session: Session) -> None:
+        self._wrap_up(session)
+        self.configure(session.lecture.course_id)
+        self.on_change(session.lecture.course_id)
+
+    def _update(self, lecture_id: int, values: dict[str, Any]) -> None:
+        self.storage.write((lecture_id, *values), lambda: update(self._db, "lectures", lecture_id, **values))
+
+    def _notify(self, signal: Signal, **details: Any) -> None:
+        """A listener that meets a full disk holds up neither captions nor the other listeners."""
+        for listener in signal.receivers_for(self):
+            self.storage.attempt(functools.partial(listener, self, **details))
+
+    def _notify_surely(self, signal: Signal, **details: Any) -> None:
+        """After all that is waiting to be stored. A listener that meets a full disk is called again."""
+        for listener in signal.receivers_for(self):
+            self.storage.write(object(), functools.partial(listener, self, **details))
 
     def _new_take(self, session: Session, **changes: Any) -> None:
         session.stream.new_take(was_paused=session.lecture.state == "paused")
@@ -314,12 +395,14 @@ class Live:
             session.stream.mark_unheard()
             self._keep_text(session)
             self.recordings.finish(session.lecture.id)
-            signals.lecture_ended.send(self, lecture=session.lecture)
+            self._notify_surely(signals.lecture_ended, lecture=session.lecture)
 
     def _keep_text(self, session: Session) -> None:
-        lecture = get_lecture(self._db, session.lecture.id)  # it may have been deleted with its course
-        if lecture and lecture.keep_text:
-            kept.keep_lines(self._db, lecture.id, self.log.final_lines(lecture.id))
+        def keep() -> None:
+            if session.lecture.keep_text:
+                kept.keep_lines(self._db, session.lecture.id, self.log.final_lines(session.lecture.id))
+
+        self.storage.write(object(), keep)
 
     def _publish(self, lecture_id: int, entry: Entry, delay: float | None) -> None:
         lecture, caption = self._sessions[lecture_id].lecture, entry.caption
@@ -327,21 +410,22 @@ class Live:
         if latest and latest.lecture.id == lecture.id:
             self.audience.send_caption(lecture.course_id, entry, delay)
         if caption.revision:
-            signals.line_revised.send(self, lecture=lecture, caption=caption)
+            self._notify_surely(signals.line_revised, lecture=lecture, caption=caption)
         elif caption.final and not caption.source:
-            signals.line_final.send(self, lecture=lecture, caption=caption)
+            self._notify(signals.line_final, lecture=lecture, caption=caption)
 
     def _on_event(self, event: m.Event) -> None:
         with self._app.app_context():
-            name = getattr(event, "stream", None) or getattr(event, "job", None) or getattr(event, "name", "")
-            if (lecture_id := lecture_id_of(name)) is None:
+            if (lecture_id := lecture_id_of(name_of(event))) is None:
                 self._on_engine_event(event)
-                signals.engine_event.send(self, event=event)
+                self._notify(signals.engine_event, event=event)
             elif session := self._sessions.get(lecture_id):
                 session.stream.handle(event)
                 if isinstance(event, m.Progress):
                     settled = {"lecture": lecture_id, "offset": session.stream.position.settled}
                     self.senders.send(self.senders.of(session.lecture), "settled", settled)
+                elif isinstance(event, m.Interrupted):
+                    self._resume(session)
                 elif isinstance(event, m.Failed | m.TranslationFailed):
                     log.warning("Lecture %d: %s", lecture_id, event.reason)
                     self.on_change(session.lecture.course_id)
@@ -355,15 +439,13 @@ class Live:
         else:
             return
         restarted = isinstance(event, m.Unavailable) or event.first
-        for session in list(self._sessions.values()):
+        # There may not be room for all.
+        for session in sorted(self._sessions.values(), key=lambda each: not each.stream.options.priority):
             if restarted:
-                session.stream.interrupt()
-            if restarted and session.lecture.state != "ended":
-                self._open(session)
+                self._resume(session)
             else:
-                self._wrap_up(session)
-                self.configure(session.lecture.course_id)
-                self.on_change(session.lecture.course_id)
+                self._refresh(session)
+                self._retry(session, at_once=True)
 
 
 def live() -> Live:

@@ -17,6 +17,8 @@ from engine.caption import SAMPLE_RATE, Caption
 
 RETRY_AFTER_S = 10
 CONTEXT_LINES = 2
+MOST_TRIES = 3
+"""Audio over which this many workers have died is given up, lest it end all the others too."""
 SHORTEST_MARKED_LOSS = SAMPLE_RATE
 
 
@@ -61,11 +63,13 @@ class Stream:
         self.position = log.position(lecture_id) or Position(0, 0, clock())
         self.expected = self.position.received
         """Where the sender should go on from. Behind `received` while audio is being sent again."""
+        self.heard = self.position.received
+        """How far the engine has listened."""
         self.run = secrets.token_hex(4)
         """Audio names the run that it was sent for, so what was under way at a restart is dropped."""
         self.is_open = False
         self.problem: str | None = None
-        self.catching_up = False
+        self.pace: m.Pace = "live"
         self.failed_languages: set[str] = set()
         self.delays: defaultdict[str | None, DelayMeter] = defaultdict(DelayMeter)
         """By target language; None for the transcript."""
@@ -74,9 +78,15 @@ class Stream:
         self._seq = log.last_seq(lecture_id)
         self._backfill = Backfill(self.name, bus, engine, clock)
         self._retry_at: float | None = None
+        self._setbacks = 0
+        """How often it has lost its worker since it last got further."""
         self._revised: set[int] = set()
         """Spoken lines whose live translation, if it is still to come, is of a text that is gone."""
         log.save_position(lecture_id, self.position)
+
+    @property
+    def catching_up(self) -> bool:
+        return self.pace != "live"
 
     @property
     def without_audio_s(self) -> float:
@@ -95,10 +105,21 @@ class Stream:
         offset, next_line = self._resume_point()
         context = " ".join(line.text for line in reversed(recent) if line.lang == self.options.lang)
         self._bus.send(m.Open(self.name, self.options, offset, next_line, context))
-        self.is_open, self._retry_at = True, None
+        self.is_open, self._retry_at, self.heard = True, None, offset
         self.position.received = max(self.position.received, offset)
-        if rewind:
+        if rewind and self._setbacks < MOST_TRIES:
             self.expected, self.run = offset, secrets.token_hex(4)
+
+    def retry(self, at_once: bool = False) -> None:
+        """Open it again if it was refused or has failed, and the engine has room."""
+        if (
+            self._retry_at is not None
+            and (at_once or self._clock() >= self._retry_at)
+            and self._engine.has_room
+        ):
+            # A hall that lost its worker has a right to its backlog. Any other's would overload an
+            # engine that was full, or break it again in the same way.
+            self.open(rewind=self._setbacks > 0)
 
     def new_take(self, was_paused: bool) -> None:
         self.run = secrets.token_hex(4)
@@ -118,8 +139,12 @@ class Stream:
         options = replace(options, targets=tuple(sorted(set(read) & set(self._engine.targets(options.lang)))))
         if options != self.options and self.is_open:
             self._bus.send(m.Configure(self.name, options))
+        if options.lang == self.options.lang:  # one that is read but no longer on offer has failed too
+            self.failed_languages |= set(self.options.targets) - set(options.targets)
+            self.failed_languages &= set(read)
+        else:
+            self.failed_languages.clear()
         self.options = options
-        self.failed_languages &= set(options.targets)
         self._backfill.want(read, lambda lang: self._log.untranslated(self._lecture_id, lang))
         self._backfill.send_jobs(options.glossary)
 
@@ -153,7 +178,8 @@ class Stream:
 
     def interrupt(self) -> None:
         """The engine has forgotten this stream and its jobs."""
-        self.is_open, self.catching_up, self._retry_at = False, False, None
+        self._setbacks += self.is_open
+        self.is_open, self.pace, self._retry_at = False, "live", None
         self._close_open_line()
         self._backfill.want((), lambda _lang: [])
 
@@ -183,9 +209,7 @@ class Stream:
         return revised
 
     def tick(self) -> None:
-        if self._retry_at is not None and self._clock() >= self._retry_at:
-            # Without the backlog: it would overload a full engine, or break it again in the same way.
-            self.open(rewind=False)
+        self.failed_languages |= self._backfill.stalled()
         self._backfill.send_jobs(self.options.glossary)
 
     def handle(self, event: m.Event) -> None:
@@ -196,11 +220,14 @@ class Stream:
                 self.failed_languages.discard(caption.lang)
                 self._store(caption, delay.seconds)
             case m.Progress():
-                self.problem, self.catching_up = None, event.pace != "live"
+                self.problem, self.pace, self.heard = None, event.pace, event.heard
+                if event.settled > self.position.settled:
+                    self._setbacks = 0
                 self.position.settled = max(self.position.settled, event.settled)
                 self._log.save_position(self._lecture_id, self.position)
             case m.Closed():
-                self.is_open, self.position.settled = False, self.position.received
+                # Short of `received` if audio was being sent again.
+                self.is_open, self.position.settled = False, max(self.position.settled, self.expected)
                 self._log.save_position(self._lecture_id, self.position)
                 self._close_open_line()
             case m.Failed(name=self.name):
@@ -214,6 +241,7 @@ class Stream:
                 self._backfill.finish(event.name, None)
             case m.Translated():
                 for caption in self._backfill.finish(event.job, event.texts):
+                    self.failed_languages.discard(caption.lang)
                     old = self._log.line(self._lecture_id, caption.id, caption.lang)
                     self._store(replace(caption, revision=old.revision if old else 0))
                 self._backfill.send_jobs(self.options.glossary)

@@ -1,11 +1,14 @@
 """The app's one way to reach an engine worker."""
 
+import logging
 from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
 from msgspec import Struct
 
 from engine.bus.messages import Command, Event, Ready
+
+log = logging.getLogger(__name__)
 
 
 class WorkerInfo(Struct, frozen=True):
@@ -34,7 +37,18 @@ class Bus(Protocol):
 
 
 @runtime_checkable
-class Fleet(Protocol):
+class SharedBus(Protocol):
     """A bus with any number of workers. Its `Ready` is their sum."""
 
     def workers(self) -> list[WorkerInfo]: ...
+
+    def worker_of(self, stream: str) -> tuple[str, Ready] | None:
+        """The name and the announcement of the worker that has this stream."""
+
+
+def deliver(on_event: Callable[[Event], None], event: Event) -> None:
+    """One event that cannot be handled does not stop those after it."""
+    try:
+        on_event(event)
+    except Exception:
+        log.exception("Handling %s failed", type(event).__name__)

@@ -3,6 +3,7 @@
 import logging
 import os
 import queue
+import signal
 import sys
 import threading
 
@@ -18,6 +19,8 @@ def main() -> None:
     os.dup2(2, 1)  # whatever a library prints must not land among the events
     logging.basicConfig(format="%(asctime)s %(levelname)s engine: %(message)s")
     logging.getLogger("engine").setLevel(logging.INFO)
+    # systemd sends SIGTERM to a service's every process. This one's parent still needs it, and ends it.
+    signal.signal(signal.SIGTERM, lambda *_signal: None)
     writing = threading.Lock()
     inbox: queue.Queue[Command | None] = queue.Queue()
 

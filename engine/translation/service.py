@@ -188,7 +188,22 @@ class TranslationService:
     def _run(self) -> None:
         while not self._stopped:
             self._wake.clear()
-            self._wake.wait(self.step())
+            try:
+                self._wake.wait(self.step())
+            except Exception as error:  # its message might quote a caption
+                log.error("Translation failed (%s), and goes on with the next lines.", type(error).__name__)
+                self._drop_work(f"The translator failed ({type(error).__name__}).")
+                self._wake.wait(1)
+
+    def _drop_work(self, reason: str) -> None:
+        """Any of it may be the cause. The app asks again for the lines that it then lacks."""
+        with self._lock:
+            for name, state in self._streams.items():
+                state.lines.clear()
+                for target in state.options.targets:
+                    self._emit(TranslationFailed(name, target, reason))
+            while self._jobs:
+                self._emit(Failed(self._jobs.popitem()[0], reason))
 
     def _due(self, name: str, state: _Stream) -> list[_Work]:
         """A stream's oldest unfinished lines, and its open line, which readers wait for most."""
