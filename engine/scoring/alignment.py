@@ -82,13 +82,10 @@ class Alignment:
         return word.start - len(opening[0] if opening else "")
 
 
-def compare(reference: Sequence[Word], hypothesis: Sequence[Word]) -> jiwer.WordOutput:
-    return jiwer.process_words(*(" ".join(word.key for word in side) for side in (reference, hypothesis)))
-
-
 def stretches(reference: Sequence[Word], hypothesis: Sequence[Word]) -> Iterator[Stretch]:
+    texts = [" ".join(word.key for word in side) for side in (reference, hypothesis)]
     said = heard = 0
-    for chunk in compare(reference, hypothesis).alignments[0]:
+    for chunk in jiwer.process_words(texts[0], texts[1]).alignments[0]:
         if chunk.type == "equal":
             if (said, heard) != (chunk.ref_start_idx, chunk.hyp_start_idx):
                 yield Stretch(False, range(said, chunk.ref_start_idx), range(heard, chunk.hyp_start_idx))

@@ -15,6 +15,8 @@ from engine.scoring.transcripts import caption_errors, term_counts, word_errors
 
 Figures = dict[str, Any]
 
+TIMING_SLACK_S = 2.0
+
 
 class Recording:
     """One hypothesis against its reference."""
@@ -108,7 +110,8 @@ class System:
             for each, screen in zip(self._recordings, screens, strict=True)
             for delay in each.delays(screen)
         ]
-        if delays and np.median(delays) > 0:  # otherwise the audio came faster than it was spoken
+        # Words that are shown before they are said come from audio that ran faster than speech.
+        if delays and np.median(delays) > 0 and np.percentile(delays, 5) > -TIMING_SLACK_S:
             figures |= {
                 "delay_mean_s": float(np.mean(delays)),
                 "delay_p95_s": float(np.percentile(delays, 95)),

@@ -1,15 +1,18 @@
 """Word error rate, Red Bee's caption accuracy, and term recall."""
 
-from collections import Counter, defaultdict
+import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
 from rapidfuzz.distance import Levenshtein
 
 from engine.glossary import Glossary, Term, TermFinder, spellings
+from engine.languages import UNSPACED
 from engine.scoring.alignment import Alignment, stretches
 from engine.scoring.numbers import in_digits
-from engine.scoring.words import Word, words
+from engine.scoring.words import Word
+from engine.translation.sentences import sentences
 
 LONGEST_OVERLAP = 2
 """How many missing words a run of wrong ones can hide. Unbounded, one word would hide a lecture."""
@@ -57,14 +60,13 @@ def _without_numbers(said: list[Word], heard: list[Word], lang: str) -> list[tup
 
 
 def term_counts(glossary: Glossary, text: str, lang: str) -> Counter[str]:
-    """How often each term occurs, also within a longer one."""
+    """How often each term occurs, on its own, so that a longer one hides none."""
     uncased = text.islower() or text.isupper()  # as CTM files often are: capitals tell nothing then
-    by_length: defaultdict[int, dict[str, str]] = defaultdict(dict)
-    for term in glossary:
-        if name := spellings(term).get(lang) or (term.text if term.keep or term.lang is None else None):
-            by_length[len(words(name, lang))][name.lower() if uncased else name] = name
+    pieces = [(piece.lower(), piece) for piece in sentences(text)]
     counts: Counter[str] = Counter()
-    for names in by_length.values():
-        finder = TermFinder(tuple(map(Term, names)), lang)
-        counts.update(names[found.term.text] for found in finder.find(text))
-    return counts
+    for term in glossary:
+        name = spellings(term).get(lang) or (term.text if term.keep or term.lang is None else "")
+        if name not in counts and (clue := re.search(r"\w" if lang in UNSPACED else r"\w+", name.lower())):
+            finder = TermFinder((Term(name.lower() if uncased else name),), lang)
+            counts[name] = sum(len(finder.find(piece)) for lowered, piece in pieces if clue[0] in lowered)
+    return +counts

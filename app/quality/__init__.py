@@ -1,0 +1,1 @@
+"""Quality that staff measure: lectures against their corrections, and ratings by volunteers."""
