@@ -26,7 +26,11 @@ def parser(description, clips):
 
 
 def yardstick(options):
-    sys.path.insert(0, str(options.yardstick))
+    return load_yardstick(options.yardstick)
+
+
+def load_yardstick(folder):
+    sys.path.insert(0, str(folder))
     return importlib.import_module("measure")
 
 

@@ -15,11 +15,12 @@ from collections import Counter
 from pathlib import Path
 
 import jiwer
-from translation import CAPTIONS, load_yardstick
+from clips import load_yardstick
+from translation import CAPTIONS
 
 from app.materials.reading import glossary_from_slides
 from app.materials.tables import to_csv
-from engine.glossary import TermFinder
+from engine.scoring.transcripts import term_counts
 
 
 def transcript(yardstick, clip, glossary, live):
@@ -36,18 +37,13 @@ def transcript(yardstick, clip, glossary, live):
         )
 
 
-def said(glossary, text, lang):
-    """Each term on its own, so that a longer one hides none."""
-    return Counter({term.text: len(TermFinder((term,), lang).find(text)) for term in glossary})
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("shared", type=Path, help="the folder that holds corpus and yardstick")
     parser.add_argument("clips", nargs="+", help="such as en/talk-1")
     parser.add_argument("--live", action="store_true", help="play the clips at speaking pace")
     options = parser.parse_intermixed_args()
-    yardstick, corpus = load_yardstick(options.shared), options.shared / "corpus"
+    yardstick, corpus = load_yardstick(options.shared / "yardstick"), options.shared / "corpus"
     totals = {run: Counter() for run in ("none", "own and other", "other")}
     for name in options.clips:
         clip = corpus / f"{name}.flac"
@@ -61,8 +57,8 @@ def main():
         )
         for run, glossary in zip(totals, ((), own + other, other), strict=True):
             text = transcript(yardstick, clip, glossary, options.live)
-            missed = said(own, reference, lang) - said(own, text, lang)
-            unsaid = said(own + other, text, lang) - said(own + other, reference, lang)
+            missed = term_counts(own, reference, lang) - term_counts(own, text, lang)
+            unsaid = term_counts(own + other, text, lang) - term_counts(own + other, reference, lang)
             if run == "none":
                 missed_without, unsaid_without = missed, unsaid
             words = [" ".join(yardstick.normalise(each, lang)) for each in (reference, text)]

@@ -9,7 +9,6 @@ it is quick, and leaves out that speech and translation slow each other.
 """
 
 import argparse
-import importlib
 import json
 import subprocess
 import sys
@@ -22,6 +21,7 @@ import msgspec
 import numpy as np
 import omnisteval
 import sacrebleu
+from clips import load_yardstick
 from omnisteval.io import load_resegmentation_inputs
 
 from engine.bus.messages import Captioned, StreamOptions
@@ -31,11 +31,6 @@ from engine.settings import EngineSettings
 from engine.translation.service import TranslationService
 
 CAPTIONS = [sys.executable, "-m", "app", "captions"]
-
-
-def load_yardstick(shared):
-    sys.path.append(str(shared / "yardstick"))
-    return importlib.import_module("measure")
 
 
 class Replay:
@@ -126,7 +121,7 @@ def main():
     parser.add_argument("--replay", type=Path, help="folder of events kept earlier")
     parser.add_argument("--whole-file", action="store_true", help="only score the clips given as files")
     options = parser.parse_intermixed_args()
-    yardstick = load_yardstick(options.shared)
+    yardstick = load_yardstick(options.shared / "yardstick")
     clips = [options.shared / "corpus" / f"{name}.flac" for name in options.clips]
     lang = clips[0].parent.name
     if options.whole_file:
