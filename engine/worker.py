@@ -14,7 +14,7 @@ from engine.errors import AudimaxError
 from engine.models.device import choose_device
 from engine.pacing import GIVE_UP_AFTER_S, Pacer
 from engine.settings import EngineSettings
-from engine.speech.loading import LARGEST_BATCH, load, load_speech_model
+from engine.speech.loading import load, load_speech_model
 from engine.speech.stream import SpeechStream
 from engine.speech.whisper import Hearing, Request, Whisper
 from engine.transcription.jobs import TranscriptionJobs
@@ -122,21 +122,18 @@ class Worker:
         self.transcription.give_way(bool(due), now)
         due.sort(key=lambda stream: (not stream.options.priority, stream.served_at))
         # Each due stream gets one pass a round, so none can starve another.
-        batches: dict[tuple[Whisper, object], list[tuple[_Stream, Request]]] = defaultdict(list)
+        waiting: dict[Whisper, list[tuple[_Stream, Request]]] = defaultdict(list)
         urgency_s = max((s.speech.backlog.waited_s(now) for s in due if s.options.priority), default=0.0)
         for stream in due:
             self._pace(stream, 0.0 if stream.options.priority else PRIORITY_WEIGHT * urgency_s)
             if request := stream.speech.request():
-                batches[self._whisper_for(stream), request.batch_key].append((stream, request))
+                waiting[self._whisper_for(stream)].append((stream, request))
             else:
                 self._apply(stream, None)
-        largest = LARGEST_BATCH[self.model.device.name]
-        for (whisper, _), waiting in batches.items():
-            for first in range(0, len(waiting), largest):
-                batch = waiting[first : first + largest]
-                hearings = whisper.hear([request for _, request in batch])
-                for (stream, _), hearing in zip(batch, hearings, strict=True):
-                    self._apply(stream, hearing)
+        for whisper, asked in waiting.items():
+            for rows, hearings in whisper.hear_all([request for _, request in asked]):
+                for row, hearing in zip(rows, hearings, strict=True):
+                    self._apply(asked[row][0], hearing)
                 self._emit(bus.Alive())
         return bool(due)
 

@@ -26,7 +26,6 @@ BY_SIZE = (
     "openai/whisper-base",
     "openai/whisper-tiny",
 )
-LARGEST_BATCH = {"cpu": 8, "cuda": 48}
 MOST_THREADS = 8
 ROUND_S = 0.72
 """While the halls' warm-up passes add up to no more than this, words settle within two seconds."""
@@ -84,7 +83,7 @@ def load(name: str, device: Device, settings: EngineSettings, live: bool = True)
     folder = obtain(name, settings)
     _use_wide_vectors()
     cores = min(usable_cores(), MOST_THREADS)
-    threads, workers = (cores, 1) if live or device.name == "cuda" else (1, cores)
+    threads, workers = (cores, 1) if live and device.name == "cpu" else (1, cores)
     try:
         whisper = Whisper(folder, device.name, device.compute_type, threads, workers)
         return SpeechModel(name, device, whisper, _warm_up(whisper, device, live))
@@ -102,11 +101,11 @@ def _warm_up(whisper: Whisper, device: Device, live: bool) -> float:
     noise = np.random.default_rng(0).normal(0, 0.01, 7 * SAMPLE_RATE).astype(np.float32)
     word = Piece(tuple(whisper.tokenize(" and")), " and", 1.0, 6.8, 6.9)
     request = Request(noise, "en", list(word.tokens) * CONTEXT_TOKENS, [word] * 20)
-    batch = [request] * (16 if device.name == "cuda" else 1)
+    batch = [request] * (48 if device.name == "cuda" else 1)
     times = []
     for _ in range(3 if live else 1):
         started = time.perf_counter()
-        whisper.hear(batch)
+        list(whisper.hear_all(batch))
         times.append((time.perf_counter() - started) / len(batch))
     return min(times)
 

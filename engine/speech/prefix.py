@@ -7,17 +7,25 @@ prefix costs a full decoder step for each token, which is most of a streaming pa
 Giving the name to id 0 puts all text inside the range. One forced token must still lie outside it,
 or the library insists on a timestamp first; the timestamp ids, which we never use, stand in for the
 commonest tokens there. Only input embeddings move: the model computes what it did before.
+
+A bias keeps the 1,600 control and timestamp tokens from being written. Passing them as a list at
+each call costs, on a GPU, time that grows with the square of the batch.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-LAYOUT = 2
+import numpy as np
+
+LAYOUT = 3
 """Part of a converted model's cache key."""
 
 CONTEXT_TOKENS = 110
 
+NEVER = -10_000.0  # within the range of float16
+
+END = "<|endoftext|>"
 START = "<|startoftranscript|>"
 PREVIOUS = "<|startofprev|>"
 NO_TIMESTAMPS = "<|notimestamps|>"
@@ -33,6 +41,7 @@ def rearrange(spec: Any) -> None:
     inputs[no_timestamps + 1] = original[no_timestamps]
     inputs[no_timestamps + 2 :] = original[1 : len(names) - no_timestamps - 1]
     spec.decoder.embeddings.weight = inputs
+    spec.decoder.projection.bias = np.where(np.arange(len(names)) > names.index(END), NEVER, 0).astype("f4")
     names[names.index(START)], names[0] = names[0], START
 
 
@@ -55,6 +64,8 @@ class PromptLayout:
         self._previous = vocabulary.index(PREVIOUS)
         self._no_timestamps = vocabulary.index(NO_TIMESTAMPS)
         self.timestamps = range(self._no_timestamps + 1, len(vocabulary))
+        self.end = vocabulary.index(END)
+        self.to_suppress = range(0) if self._rearranged else range(self.end + 1, len(vocabulary))
 
     def inputs(self, tokens: list[int]) -> list[int]:
         """The ids under which the decoder reads these tokens."""

@@ -2,7 +2,8 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -22,6 +23,7 @@ from engine.speech.policy import without_pile
 from engine.speech.prefix import Prompt, PromptLayout
 from engine.speech.voice import Samples
 
+LARGEST_BATCH = 8
 MEL_HOP = 160
 ALIGNMENT_STEP_S = 0.02
 LONGEST_WINDOW_S = 30
@@ -75,14 +77,14 @@ class Whisper:
             str(folder), device, compute_type=compute_type, intra_threads=threads, inter_threads=workers
         )
         self.workers = workers
+        self._side_by_side = ThreadPoolExecutor(workers, "pass")
         self._text = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._text.encode_special_tokens = True  # "<|endoftext|>" in a glossary stays text
         vocabulary = _vocabulary(folder)
         config = json.loads((folder / "config.json").read_bytes())
         self._layout = PromptLayout(vocabulary)
         self._features = FeatureExtractor(feature_size=self._model.n_mels)
-        self._end = vocabulary.index("<|endoftext|>")
-        self._suppressed = [*config["suppress_ids"], *range(self._end + 1, len(vocabulary))]
+        self._suppressed = [*config["suppress_ids"], *self._layout.to_suppress]
         self.languages: tuple[str, ...] = ("en",)
         if self._model.is_multilingual:
             self.languages = tuple(vocabulary[token].strip("<|>") for token in config["lang_ids"])
@@ -95,9 +97,10 @@ class Whisper:
     def tokenize(self, text: str) -> list[int]:
         return list(self._text.encode(text, add_special_tokens=False).ids)
 
-    def hear(self, batch: Sequence[Request]) -> list[Hearing]:
-        """One pass over requests that have the same `batch_key`."""
-        encoded = self._encode([request.audio for request in batch])
+    def hear(self, batch: Sequence[Request], encoded: Any = None) -> list[Hearing]:
+        """One pass over requests that have the same `batch_key`. Their audio may be `encoded` ahead."""
+        if encoded is None:
+            encoded = self.encode([request.audio for request in batch])
         if batch[0].beam:
             found = self._decode(encoded, batch, [[] for _ in batch])
             timed = zip(self._align(encoded, batch, found), batch, strict=True)
@@ -116,14 +119,25 @@ class Whisper:
             )
         ]
 
+    def hear_all(self, requests: Sequence[Request]) -> Iterator[tuple[list[int], list[Hearing]]]:
+        """Sort requests into batches, and give each batch's positions in `requests` with its hearings."""
+        alike = defaultdict(list)
+        for row, request in enumerate(requests):
+            alike[request.batch_key].append(row)
+        size = LARGEST_BATCH
+        batches = [rows[at : at + size] for rows in alike.values() for at in range(0, len(rows), size)]
+        # On a GPU, the processor's share of one batch overlaps the card's share of another.
+        each = self._side_by_side.map if self.workers > 1 else map
+        return each(lambda rows: (rows, self.hear([requests[row] for row in rows])), batches)
+
     def translate(self, batch: Sequence[Request]) -> list[list[Piece]]:
         """Untimed, since a translation does not follow the audio word by word."""
-        return self._decode(self._encode([request.audio for request in batch]), batch, [[] for _ in batch])
+        return self._decode(self.encode([request.audio for request in batch]), batch, [[] for _ in batch])
 
     def _task_tokens(self, task: str, lang: str) -> list[int]:
         return list(Tokenizer(self._text, self._model.is_multilingual, task, lang).sot_sequence)
 
-    def _encode(self, windows: list[Samples]) -> Any:
+    def encode(self, windows: list[Samples]) -> Any:
         seconds = max(len(audio) for audio in windows) / SAMPLE_RATE + SILENCE_AFTER_S
         length = round(min(max(seconds, SHORTEST_WINDOW_S), LONGEST_WINDOW_S) * 2) * SAMPLE_RATE // 2
         mels = [self._features(np.pad(audio, (0, length - len(audio))), padding=0) for audio in windows]
@@ -203,7 +217,7 @@ class Whisper:
                 probabilities = [1.0] * len(tokens)
                 if not beam:
                     logits = result.logits[0][forced : forced + len(tokens)]
-                    probabilities = [_top_probability(step, self._end) for step in logits]
+                    probabilities = [_top_probability(step, self._layout.end) for step in logits]
                 outputs[row] = tokens, probabilities
         return [outputs[row] for row in range(len(prompts))]
 
