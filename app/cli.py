@@ -76,7 +76,11 @@ def main() -> None:
         problem = error.errors()[0]
         cause = problem["msg"].removeprefix("Value error, ")
         if problem["loc"]:
-            cause = f"AUDIMAX_{str(problem['loc'][0]).upper()}: {cause} (got {str(problem['input'])!r})."
+            name = f"AUDIMAX_{str(problem['loc'][0]).upper()}"
+            may_be_secret = name.endswith(("_URL", "_WEBHOOK", "_TOKEN", "_KEY", "_SECRET"))
+            cause = (
+                f"{name}: {cause}." if may_be_secret else f"{name}: {cause} (got {str(problem['input'])!r})."
+            )
         _fail(cause)
 
 

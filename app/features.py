@@ -15,5 +15,6 @@ ROOT = APP_DIR.parent
 
 
 def feature_modules(name: str) -> Iterator[ModuleType]:
-    for path in sorted(APP_DIR.glob(f"*/{name}.py")):
+    """`live` comes first, since the others build on it."""
+    for path in sorted(APP_DIR.glob(f"*/{name}.py"), key=lambda path: (path.parent.name != "live", path)):
         yield importlib.import_module(f"app.{path.parent.name}.{name}")

@@ -1,14 +1,27 @@
 """What the server can be told, each also as an AUDIMAX_* environment variable."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
 from platformdirs import user_data_path
-from pydantic import Field, FilePath, HttpUrl, IPvAnyNetwork, SecretStr, field_validator, model_validator
+from pydantic import (
+    AnyUrl,
+    Field,
+    FilePath,
+    HttpUrl,
+    IPvAnyNetwork,
+    Secret,
+    SecretStr,
+    UrlConstraints,
+    field_validator,
+    model_validator,
+)
 from tzlocal import get_localzone
 
 from engine.settings import EngineSettings
+
+SmtpUrl = Annotated[AnyUrl, UrlConstraints(allowed_schemes=["smtp", "smtps"], host_required=True)]
 
 
 class Settings(EngineSettings):
@@ -33,6 +46,12 @@ class Settings(EngineSettings):
     """How long its audio does."""
     embed_origins: str = Field(default="", pattern=r"^(https?://[\w.:-]+ ?)*$")
     """Sites that may show captions in a frame, such as the learning platform, with spaces between them."""
+    metrics_token: SecretStr | None = Field(default=None, min_length=16)
+    """Without it, there are no metrics."""
+    alert_webhook: Secret[HttpUrl] | None = None
+    alert_mail: str | None = Field(default=None, pattern=r"^[^@\s,]+@[^@\s,]+(, ?[^@\s,]+@[^@\s,]+)*$")
+    """The first address is also the sender's."""
+    smtp_url: Secret[SmtpUrl] = Secret(AnyUrl("smtp://localhost"))
     oidc_issuer: str | None = Field(
         default=None, pattern=r"^(https://.|http://(localhost|127\.0\.0\.1)([:/]|$))"
     )

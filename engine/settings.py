@@ -15,6 +15,8 @@ class EngineSettings(BaseSettings):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     speech_model: str | None = None
     """A hub name or a folder; by default the best model that the device keeps up with."""
+    recording_model: str | None = None
+    """For uploads and the pass after a lecture, which need not keep up with speech; by default the same."""
     translation_model: str | None = None
     """A hub name or a folder, used for every pair that it has; by default the catalogue's ranking."""
     translation_url: HttpUrl | None = None
