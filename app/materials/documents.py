@@ -1,6 +1,7 @@
 """The text of slides and notes, page by page. A file's kind is told by its content, not its name."""
 
 import mmap
+import re
 import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -18,8 +19,8 @@ FEWEST_LETTERS = 3
 
 
 def pages(path: Path) -> list[str]:
-    kind = _kind(path)
-    readers = {"pdf": _pdf, "pptx": _pptx, "docx": _docx, "text": _text}
+    kind = kind_of(path)
+    readers = {"pdf": pdf_texts, "pptx": _pptx, "docx": _docx, "text": _text}
     if kind not in readers:
         raise Refusal(UNKNOWN_KIND)
     found: list[str] = []
@@ -35,7 +36,7 @@ def pages(path: Path) -> list[str]:
     return found
 
 
-def _kind(path: Path) -> str:
+def kind_of(path: Path) -> str:
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         if b"%PDF-" in content[:1024]:
             return "pdf"
@@ -57,16 +58,24 @@ def _text(path: Path) -> Iterable[str]:
     return [plain_text(path)]
 
 
-def _pdf(path: Path) -> Iterable[str]:
+def open_pdf(path: Path) -> Any:
     import pypdfium2
 
     try:
-        document = pypdfium2.PdfDocument(path)
+        return pypdfium2.PdfDocument(path)
     except pypdfium2.PdfiumError as error:
         if error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY):
             raise Refusal(ENCRYPTED) from error
         raise
-    for page in document:
+
+
+def joined_umlauts(text: str) -> str:
+    """TeX sets the dots apart."""
+    return re.sub("¨ ?([aouAOU])", "\\1\u0308", text.replace(" \u0308", "¨"))
+
+
+def pdf_texts(path: Path) -> Iterable[str]:
+    for page in open_pdf(path):
         # PDFium marks a hyphen that only breaks a line.
         yield page.get_textpage().get_text_bounded().replace("\x02", "").replace("\ufffe", "")
         page.close()

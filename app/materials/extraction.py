@@ -9,6 +9,7 @@ from itertools import groupby
 
 from wordfreq import available_languages, get_frequency_dict
 
+from app.materials.documents import joined_umlauts
 from app.materials.limits import LONGEST_TERM
 from engine.glossary import Glossary, Term
 
@@ -52,8 +53,7 @@ def extract_terms(pages: list[str], lang: str) -> Glossary:
 
 def _lines(pages: list[str]) -> Iterator[str]:
     """A line that is repeated, as headers, footers and slides that build up are, counts once."""
-    text = unicodedata.normalize("NFKC", "\n".join(pages))
-    text = re.sub("¨ ?([aouAOU])", "\\1\u0308", text.replace(" \u0308", "¨"))  # TeX sets the dots apart
+    text = joined_umlauts(unicodedata.normalize("NFKC", "\n".join(pages)))
     lines = unicodedata.normalize("NFC", _ADDRESS.sub(";", text)).splitlines()
     yield from {re.sub(r"\b\d+\b|\s", "", line): line for line in lines}.values()
 

@@ -1,12 +1,10 @@
 """The glossary as its lecturer edits it. A change reaches a running lecture at once."""
 
 import io
-from collections.abc import Callable
 from pathlib import Path
 
 from flask import Blueprint, flash, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
-from werkzeug.datastructures import FileStorage
 
 from app.context import db, off_loop
 from app.i18n import _, language_name, ngettext
@@ -20,7 +18,7 @@ from app.timetable.courses import Course
 from app.uploads.apart import LARGEST_FILE_MB, read_apart
 from app.uploads.feature import file_name, saved, takes_uploads, uploaded_files
 from engine.errors import AudimaxError
-from engine.glossary import Glossary, Term, spellings
+from engine.glossary import Term, spellings
 from engine.languages import language_code
 from engine.models.catalogue import LANGUAGES
 
@@ -29,13 +27,13 @@ blueprint = Blueprint("glossary", __name__, url_prefix="/teach/<int:course_id>/g
 PAGE = 100
 
 
-def _course(course_id: int) -> Course:
+def team_course(course_id: int) -> Course:
     return managed_course(course_id, "lecturer", "substitute", "assistant")
 
 
 @blueprint.get("")
 def page(course_id: int) -> str:
-    course = _course(course_id)
+    course = team_course(course_id)
     entries = terms.entries(db(), course_id)
     sought = request.args.get("q", "").strip()
     matching = [
@@ -61,14 +59,14 @@ def page(course_id: int) -> str:
 
 @blueprint.post("")
 def add(course_id: int) -> ResponseReturnValue:
-    term = _typed_term(_course(course_id))
+    term = _typed_term(team_course(course_id))
     terms.add(db(), course_id, [term])
     return _changed(course_id, _("Saved %(term)s.", term=term.text))
 
 
 @blueprint.route("/<int:term_id>", methods=["GET", "POST"])
 def edit(course_id: int, term_id: int) -> ResponseReturnValue:
-    course = _course(course_id)
+    course = team_course(course_id)
     entry = found(next((entry for entry in terms.entries(db(), course_id) if entry.id == term_id), None))
     if request.method == "GET":
         languages = _languages(course, *filter(None, [entry.term.lang, *entry.term.translations]))
@@ -80,7 +78,7 @@ def edit(course_id: int, term_id: int) -> ResponseReturnValue:
 
 @blueprint.post("/remove")
 def remove(course_id: int) -> ResponseReturnValue:
-    _course(course_id)
+    team_course(course_id)
     ids = request.form.getlist("id", int)
     if file := request.form.get("file"):
         ids = [entry.id for entry in terms.entries(db(), course_id) if entry.found_in == file]
@@ -91,7 +89,7 @@ def remove(course_id: int) -> ResponseReturnValue:
 
 @blueprint.post("/starter")
 def choose_starter(course_id: int) -> ResponseReturnValue:
-    _course(course_id)
+    team_course(course_id)
     wanted = request.form["use"] == "yes"
     terms.use_starter(db(), course_id, wanted)
     return _changed(
@@ -100,37 +98,41 @@ def choose_starter(course_id: int) -> ResponseReturnValue:
 
 
 @blueprint.post("/slides")
-@takes_uploads(_course)
+@takes_uploads(team_course)
 def upload(course_id: int) -> ResponseReturnValue:
-    course = _course(course_id)
+    course = team_course(course_id)
     if len(files := uploaded_files()) > MOST_FILES:
         raise AudimaxError(_("Send at most %(count)s files at a time.", count=MOST_FILES))
     for file in files:
-        name = file_name(file)
-        try:
-            count = terms.add(db(), course_id, _read(file, course, read_document), found_in=name)
-        except AudimaxError as error:  # the other files are still read
-            flash(str(error), "error")
-        else:
-            flash(
-                ngettext(
-                    "%(num)s new term from %(name)s.", "%(num)s new terms from %(name)s.", count, name=name
-                )
-            )
-    return _changed(course_id)
+        with saved(file) as path:
+            learn_terms(course, path, file_name(file))
+    return redirect(url_for(".page", course_id=course_id), 303)
+
+
+def learn_terms(course: Course, path: Path, name: str) -> None:
+    """Add a document's terms to the glossary, and tell the lecturer how that went."""
+    try:
+        count = terms.add(db(), course.id, read_apart(name, read_document, path, course.lang), found_in=name)
+    except AudimaxError as error:  # the other files are still read
+        flash(str(error), "error")
+        return
+    flash(ngettext("%(num)s new term from %(name)s.", "%(num)s new terms from %(name)s.", count, name=name))
+    announce(course.id)
 
 
 @blueprint.post("/import")
-@takes_uploads(_course)
+@takes_uploads(team_course)
 def import_table(course_id: int) -> ResponseReturnValue:
-    glossary = _read(uploaded_files()[0], _course(course_id), tables.read_table)
+    course, file = team_course(course_id), uploaded_files()[0]
+    with saved(file) as path:
+        glossary = read_apart(file_name(file), tables.read_table, path, course.lang)
     new = terms.add(db(), course_id, glossary)
     return _changed(course_id, _("Terms imported: %(count)s. New: %(new)s.", count=len(glossary), new=new))
 
 
 @blueprint.get("/export.<any(csv, xlsx):kind>")
 def export(course_id: int, kind: str) -> ResponseReturnValue:
-    _course(course_id)
+    team_course(course_id)
     glossary = tuple(entry.term for entry in terms.entries(db(), course_id))
     content = off_loop(tables.to_csv if kind == "csv" else tables.to_xlsx, glossary)
     return send_file(io.BytesIO(content), as_attachment=True, download_name=f"glossary.{kind}")
@@ -149,14 +151,12 @@ def _typed_term(course: Course) -> Term:
     return terms.typed_term(form["text"], language_code(lang) if lang else None, translations, "keep" in form)
 
 
-def _read(file: FileStorage, course: Course, read: Callable[[Path, str], Glossary]) -> Glossary:
-    with saved(file) as path:
-        return read_apart(file_name(file), read, path, course.lang)
-
-
-def _changed(course_id: int, message: str = "") -> ResponseReturnValue:
-    if message:
-        flash(message)
+def announce(course_id: int) -> None:
     live().configure(course_id, anew=True)
     live().audience.send(course_id, "glossary", {})
+
+
+def _changed(course_id: int, message: str) -> ResponseReturnValue:
+    flash(message)
+    announce(course_id)
     return redirect(url_for(".page", course_id=course_id), 303)

@@ -25,7 +25,7 @@ def for_highlighting(course_id: int) -> Response:
     readable_course(course_id)
     found = [
         {"*" if term.keep or lang is None else lang: text for lang, text in spellings(term).items()}
-        for term in _glossary(course_id)
+        for term in current_glossary(course_id)
     ]
     return jsonify(terms=found, endings=ENDINGS)
 
@@ -35,13 +35,13 @@ def suggestion(course_id: int) -> Response:
     """Only for the course's own terms: this is no translation service."""
     readable_course(course_id)
     text, source, target = (request.args[name] for name in ("text", "from", "to"))
-    listed = any(spellings(term).get(source) == text for term in _glossary(course_id))
+    listed = any(spellings(term).get(source) == text for term in current_glossary(course_id))
     if not listed or target not in live().engine.targets(source):
         abort(404)
     return jsonify(text=current_app.extensions["term_suggestions"].translate(text, source, target))
 
 
-def _glossary(course_id: int) -> Glossary:
+def current_glossary(course_id: int) -> Glossary:
     """A hall full of readers asks at once, so a running lecture's copy is used."""
     session = live().running(course_id)
     return session.stream.options.glossary if session else terms.course_glossary(db(), course_id)

@@ -1,7 +1,5 @@
 """A glossary as a CSV or XLSX table: term, language, do not translate, and a column a language."""
 
-import csv
-import io
 import re
 from dataclasses import dataclass
 from functools import cache
@@ -10,6 +8,7 @@ from pathlib import Path
 
 from babel import Locale
 
+from app import spreadsheets
 from app.i18n import N_
 from app.materials.limits import LONGEST_TERM, MOST_TERMS
 from app.uploads.apart import Refusal
@@ -27,34 +26,15 @@ _HEADINGS = {
 _YES = ("yes", "y", "x", "1", "true", "ja", "j", "wahr", "是")
 _NO = ("", "no", "n", "0", "false", "nein", "falsch", "否", "-")
 _ANY_LANGUAGE = ("any", "all", "alle")
-# A spreadsheet runs a cell that starts so, unless an apostrophe comes first.
-_FORMULA = re.compile(r"'*[=+\-@]")
 _MOST_ROWS, _MOST_TITLE_ROWS = 10 * MOST_TERMS, 30
 
 
 def to_csv(glossary: Glossary) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(
-        [f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in _rows(glossary)
-    )
-    return text.getvalue().encode("utf-8-sig")  # without the mark, Excel misreads umlauts
+    return spreadsheets.to_csv(_rows(glossary))
 
 
 def to_xlsx(glossary: Glossary) -> bytes:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("Glossary")
-    sheet.column_dimensions["A"].width = 36
-    for row in _rows(glossary):
-        cells = [WriteOnlyCell(sheet, value) for value in row]
-        for cell in cells:
-            cell.data_type = "s"  # never a formula
-        sheet.append(cells)
-    file = io.BytesIO()
-    book.save(file)
-    return file.getvalue()
+    return spreadsheets.to_xlsx({"Glossary": _rows(glossary)})
 
 
 def _rows(glossary: Glossary) -> list[Row]:
@@ -96,14 +76,10 @@ def read_table(path: Path, lang: str) -> Glossary:
 
 def _limited(sheet: Sheet) -> list[Row]:
     rows = islice(sheet.rows, _MOST_ROWS + 1)
-    table = list(rows) if sheet.name else [list(map(_unescaped, row)) for row in rows]
+    table = list(rows) if sheet.name else [list(map(spreadsheets.unescaped, row)) for row in rows]
     while table and not any(table[-1]):
         table.pop()
     return table
-
-
-def _unescaped(cell: str) -> str:
-    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
 @dataclass(frozen=True)

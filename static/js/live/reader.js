@@ -1,4 +1,5 @@
-// The student's page. Other features import `feed` and `transcript` from here.
+// The student's page. Other features import `feed`, `transcript` and `view` from here.
+// `feed` gets the event `view` when that changes.
 import { _, byId, element, languageName, locale, setText, showMessages, stored } from "../page.js";
 import { canStayAwake, stayAwake } from "./awake.js";
 import { Feed } from "./feed.js";
@@ -19,21 +20,26 @@ const field = (name) => document.querySelector(`#settings [name=${name}]`);
 const linked = new URLSearchParams(location.search);
 const wish = {
   lang: linked.get("lang") ?? stored.get("lang"),
-  show: [linked.get("show"), stored.get("show"), "both"].find((view) => VIEWS.includes(view)),
+  show: [linked.get("show"), stored.get("show"), "both"].find((name) => VIEWS.includes(name)),
 };
 let show = wish.show;
+let reading = null;
 let drawnFor = "";
 
 /** The student's choice if it can be had, else the first of their browser's languages that can. */
-function readingLanguage({ lang, languages }) {
+function readingLanguage({ lang, languages: working, failed = [] }) {
+  const languages = [...working, ...failed];
   if (wish.lang === lang || languages.includes(wish.lang)) return wish.lang;
   const liked = [locale, ...navigator.languages.map((tag) => tag.split("-")[0]), "en", "de", ...languages];
   return liked.find((code) => languages.includes(code)) ?? lang;
 }
 
+/** `show` is the view; `lang` is the student's language, also while they read the transcript alone. */
+export const view = () => ({ show, lang: reading });
+
 function applyWish() {
   const { status } = feed;
-  const lang = readingLanguage(status);
+  const lang = (reading = readingLanguage(status));
   show = wish.show;
   // When the lecturer switches to the student's language, earlier lines keep their translation.
   if (lang === status.lang && show === "both") show = "transcript";
@@ -52,6 +58,7 @@ function applyWish() {
   transcript.redraw(show);
   drawFloating(feed, show);
   offerVoice();
+  feed.dispatchEvent(new Event("view"));
 }
 
 function choose(changes) {

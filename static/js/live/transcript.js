@@ -28,16 +28,25 @@ export class Transcript {
       this.#setFollowing(true);
     });
     this.#scroller.addEventListener("scroll", () => this.#scrolled(), { passive: true });
-    addEventListener("resize", () => this.redraw(this.#show, []));
+    new ResizeObserver(() => this.redraw(this.#show, [])).observe(this.#scroller);
     byId("earlier").onclick = () => {
-      this.#setFollowing(false);
+      this.hold();
       feed.loadEarlier();
     };
     byId("to-live").onclick = () => {
-      this.#setFollowing(true);
-      this.#update([], false);
+      this.follow();
       this.#scroller.focus();
     };
+  }
+
+  /** Stops scrolling, as when the reader scrolls up. */
+  hold() {
+    this.#setFollowing(false);
+  }
+
+  follow() {
+    this.#setFollowing(true);
+    this.#update([], false);
   }
 
   get isEmpty() {

@@ -1,0 +1,1 @@
+"""How students answer back: "I'm lost" and the course chat."""

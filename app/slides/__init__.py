@@ -1,0 +1,1 @@
+"""The lecturer's slides beside the captions."""
