@@ -5,6 +5,7 @@ from flask.typing import ResponseReturnValue
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from app.classroom import lost, messages
 from app.context import db, settings
 from app.i18n import LOCALES, N_, _, current_locale
 from app.staff.frame import saved, section
@@ -69,5 +70,6 @@ def _show(name: str) -> str:
         written_in=locale,
         html=locale and Markup(_markdown.render(versions[locale])),
         log_minutes=settings().log_minutes,
+        feedback_days=max(lost.KEPT_DAYS, messages.KEPT_DAYS),
         translator=settings().translation_url,
     )

@@ -1,0 +1,1 @@
+"""The field study: anonymous usage, and the figures that staff see."""

@@ -1,0 +1,47 @@
+"""Which labels a figure may carry, so that no group of fewer than five shows or can be worked out.
+
+`blocks_of` cuts one period's visits or answers into blocks of at least five, once and for good.
+Everything that is shown is a sum of whole blocks, and so is any difference between two figures,
+whatever tables, periods or exports they come from.
+
+Labels that follow from each other, as a hall does from a course, must be cut together. Labels that
+do not, such as a course and the language read, are cut separately and never shown crossed. Then
+each cut begins with the same first label, which both split alike.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from app.live.rules import SMALLEST_GROUP
+
+Label = str | int | None
+Labels = tuple[Label, ...]
+"""One for each dimension, the most important first. None is unknown or withheld."""
+
+
+def blocks_of(counts: Mapping[Labels, int]) -> dict[Labels, Labels]:
+    """For each cell, the labels that it may keep. Empty if all cells together are too few."""
+    kept: dict[Labels, Labels] = {}
+
+    def split(cells: list[Labels], shown: Labels) -> None:
+        if len(shown) == len(cells[0]):
+            kept.update(dict.fromkeys(cells, shown))
+            return
+        groups: defaultdict[Label, list[Labels]] = defaultdict(list)
+        for cell in cells:
+            groups[cell[len(shown)]].append(cell)
+        sizes = {label: sum(counts[cell] for cell in group) for label, group in groups.items()}
+        rest, rest_size = groups.pop(None, []), sizes.pop(None, 0)
+        for label in sorted(groups, key=lambda label: (sizes[label], str(label))):
+            # A small rest takes the next smallest group with it, or the total would give it away.
+            if sizes[label] < SMALLEST_GROUP or 0 < rest_size < SMALLEST_GROUP:
+                rest += groups[label]
+                rest_size += sizes[label]
+            else:
+                split(groups[label], (*shown, label))
+        if rest:
+            split(rest, (*shown, None))
+
+    if sum(counts.values()) >= SMALLEST_GROUP:
+        split([cell for cell, count in counts.items() if count], ())
+    return kept

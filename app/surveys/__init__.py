@@ -1,0 +1,1 @@
+"""The exit poll, questionnaires and the lecturers' content questions."""
