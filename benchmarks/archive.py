@@ -37,7 +37,7 @@ QUERIES = {
     "no such word": "zzyzzx",
     "a question": "what is the meaning of this",
     "two words that seldom meet": "water government",
-    "two common words that never meet": "the 的",
+    "two common words that never meet": "nicht 的",
     "a rare phrase of the commonest words": '"of the of the to the"',
 }
 chance = np.random.default_rng(1)

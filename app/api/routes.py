@@ -11,7 +11,7 @@ from werkzeug.wrappers import Response
 from app.api import passes
 from app.archive import downloads
 from app.archive.access import kept_lecture
-from app.archive.translating import offered_languages, untranslated
+from app.archive.translating import complete_languages, offered_languages
 from app.context import db, settings
 from app.i18n import _, local_time
 from app.live.lectures import Lecture, kept_lectures, spoken_seconds
@@ -74,10 +74,11 @@ def lectures(course_id: int) -> dict[str, Any]:
 def lecture(course_id: int, lecture_id: int) -> dict[str, Any]:
     shown = _readable(course_id)
     kept = kept_lecture(shown, lecture_id)
+    complete = complete_languages(kept) if kept.transcribed else ()
     tracks = [
         {
             "lang": lang,
-            "ready": kept.transcribed and not untranslated(kept.id, lang),
+            "ready": lang in complete,
             "url": address(".subtitles", shown, lecture_id=kept.id, kind="vtt", lang=lang),
         }
         for lang in (offered_languages(kept) if kept.keep_text else ())

@@ -2,7 +2,8 @@
 
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import groupby
 
 import msgspec
@@ -12,6 +13,7 @@ from werkzeug.exceptions import ServiceUnavailable
 from werkzeug.wrappers import Response
 
 from app.archive import documents, signals
+from app.archive.access import kept_lecture
 from app.archive.documents import Document, Note, Row
 from app.archive.translating import asked_language, spoken_languages, translations
 from app.context import db, off_loop
@@ -35,9 +37,8 @@ MIMETYPES = {
 }
 DOCUMENTS = {"txt": documents.to_txt, "docx": documents.to_docx, "json": documents.to_json}
 TIMED = ("srt", "vtt", "ttml", "ctm")
-RETRY_AFTER_S = 2
+RETRY_AFTER_S, LONGEST_WAIT_S = 2, 20
 
-# Threads share the interpreter with the captions, so a hall that downloads at once takes turns.
 _turn = Semaphore()
 
 
@@ -61,10 +62,11 @@ def download(
         raise AudimaxError(_("The format must be one of %(formats)s.", formats=", ".join(MIMETYPES)))
     if bilingual and kind in TIMED:
         raise AudimaxError(_("Subtitles hold one language."))
-    if not lecture.keep_text:
-        raise AudimaxError(_("The text of this lecture was not kept."))
-    lang = asked_language(lecture, typed_lang)
-    with _turn:
+    with _own_turn():
+        lecture = kept_lecture(course, lecture.id)  # it may have been deleted during the wait
+        if not lecture.keep_text:
+            raise AudimaxError(_("The text of this lecture was not kept."))
+        lang = asked_language(lecture, typed_lang)
         check_complete(lecture, lang)
         rows = _rows(lecture, lang, bilingual, notes, words=kind == "json" or kind in TIMED)
         document = _document(course, lecture, lang, rows)
@@ -84,7 +86,7 @@ def download(
 
 def check_complete(lecture: Lecture, lang: str | None) -> None:
     session = live().session(lecture.id)
-    if not lecture.transcribed or (session and not session.wrapped_up):
+    if not lecture.transcribed or (session and (not session.wrapped_up or live().storage_problem)):
         cause = _("This lecture is still being transcribed.")
     elif lang and (missing := translations().want(lecture, lang)):
         cause = ngettext(
@@ -95,6 +97,17 @@ def check_complete(lecture: Lecture, lang: str | None) -> None:
     else:
         return
     raise ServiceUnavailable(cause, retry_after=RETRY_AFTER_S)
+
+
+@contextmanager
+def _own_turn() -> Iterator[None]:
+    """Threads share the interpreter with the captions, so a hall that downloads at once takes turns."""
+    if not _turn.acquire(timeout=LONGEST_WAIT_S):
+        raise ServiceUnavailable(_("Many are downloading at the moment."), retry_after=LONGEST_WAIT_S)
+    try:
+        yield
+    finally:
+        _turn.release()
 
 
 def _rows(

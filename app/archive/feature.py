@@ -3,13 +3,16 @@ from flask import Flask
 
 from app.archive import lecture_pages, retention, search_pages
 from app.archive.documents import clock
+from app.archive.translating import Translations
 from app.i18n import N_, current_locale, local_time
 from app.live import signals
+from app.live.service import live
 from app.pages import Link, add_link, fill_slot
 
 
 def register(app: Flask) -> None:
-    signals.ticked.connect(retention.tick)
+    app.extensions["archive_translations"] = Translations()
+    signals.ticked.connect(retention.tick, live())
     for pages in (lecture_pages, search_pages):
         app.register_blueprint(pages.blueprint)
     app.jinja_env.filters.update(duration=clock, date=_date)

@@ -1,5 +1,6 @@
 """Translates kept lectures when somebody asks for a language, and stores the result."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import partial
 
@@ -49,7 +50,9 @@ class Translations:
         return missing
 
     def is_stuck(self, lecture: Lecture, lang: str) -> bool:
-        return bool(live().engine.outage) or self._jobs.has_failed((lecture.id, lang))
+        return bool(live().engine.outage or live().storage_problem) or self._jobs.has_failed(
+            (lecture.id, lang)
+        )
 
     def _tick(self, _sender: object) -> None:
         self._wishes = {
@@ -58,6 +61,8 @@ class Translations:
         self._send_jobs()
 
     def _send_jobs(self) -> None:
+        if live().storage_problem:  # the answers could not be kept
+            return
         running = sum(not (self._jobs.may_ask(key) or self._jobs.has_failed(key)) for key in self._wishes)
         for key in [key for key in self._wishes if self._jobs.may_ask(key)][: max(MOST_RUNNING - running, 0)]:
             wish, (lecture_id, lang) = self._wishes.pop(key), key
@@ -89,9 +94,6 @@ class Translations:
 
 
 def translations() -> Translations:
-    """Made when first needed, since this feature is registered before the one that it listens to."""
-    if "archive_translations" not in current_app.extensions:
-        current_app.extensions["archive_translations"] = Translations()
     service: Translations = current_app.extensions["archive_translations"]
     return service
 
@@ -113,9 +115,12 @@ def offered_languages(lecture: Lecture) -> list[str]:
     """Those that the whole lecture can be had in: by translating now, or because it has been."""
     spoken = spoken_languages(lecture)
     reachable = set.intersection(*({lang, *live().engine.targets(lang)} for lang in spoken))
-    sql = "SELECT DISTINCT lang FROM kept_lines WHERE lecture_id = ?"
-    stored = {lang for (lang,) in db().execute(sql, [lecture.id])} - reachable
-    return sorted(reachable | {lang for lang in stored if not untranslated(lecture.id, lang)})
+    return sorted(reachable | complete_languages(lecture, but=reachable))
+
+
+def complete_languages(lecture: Lecture, but: Container[str] = ()) -> set[str]:
+    begun = db().execute("SELECT DISTINCT lang FROM kept_lines WHERE lecture_id = ?", [lecture.id]).fetchall()
+    return {lang for (lang,) in begun if lang not in but and not untranslated(lecture.id, lang)}
 
 
 def asked_language(lecture: Lecture, typed: str | None) -> str | None:

@@ -15,7 +15,7 @@ from tests.web.servers import until
 from tests.web.test_accessibility import NARROWEST, RULES
 
 AUDIO = Path(__file__).parents[1] / "audio" / "en.opus"
-REFRESH = "import('/static/js/archive/lecture.js').then((page) => page.lecture.refresh())"
+MODULE = "import(document.querySelector('script[type=module]').src)"
 
 
 @pytest.fixture
@@ -76,14 +76,17 @@ def test_an_open_page_follows_corrections_cuts_and_deletion(server, visit, page,
     for label in ("Rename or delete", "Delete the lecture", "Delete for good"):
         lecturer.get_by_text(label, exact=True).first.click()
     expect(lecturer.get_by_text("No lecture of this course has been kept.")).to_be_visible()
-    page.evaluate(f"void {REFRESH}")
+    page.evaluate(f"void {MODULE}.then(page => page.lecture.refresh())")
     expect(page.get_by_text("There is nothing at this address.")).to_be_visible()
 
 
 def test_a_download_waits_for_its_translation_and_takes_the_notes(server, page):
-    page.evaluate("""import('/static/js/archive/lecture.js').then(({ lecture }) =>
+    page.evaluate(
+        MODULE
+        + """.then(({ lecture }) =>
         lecture.addEventListener('download', ({ detail }) => detail.notes.push(
-            { id: 1, note: '要复习' })))""")
+            { id: 1, note: '要复习' })))"""
+    )
     page.click("#open-download")
     page.select_option("#download [name=format]", "txt")
     page.select_option("#download [name=lang]", "fr")

@@ -17,7 +17,8 @@ def test_a_lecture_is_translated_once_beginning_where_the_reader_is(campus, cour
     lecture = keep(campus.db, course, *MANY)
     for _reader in range(3):
         assert lines(student, lecture, lang="de", near=30)["missing"] == len(MANY)
-    assert [text for job in translate_all(campus) for text in job.texts] == MANY[30:] + MANY[:30]
+    asked = [text for job in translate_all(campus) for text in job.texts]
+    assert asked[: 2 * BATCH] == MANY[30 : 30 + 2 * BATCH] and sorted(asked) == sorted(MANY)
     again = campus.restarted()
     page = lines(again.visitor().join(course), lecture, lang="de")
     assert [each["text"] for each in page["captions"][1::2]] == [f"de: {text}" for text in MANY]

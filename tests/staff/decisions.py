@@ -53,7 +53,7 @@ ROUTES = {
 # By namespace and event. Each is sent during the lecturer's own lecture, except for `start`.
 EVENTS = {
     **each("/read", "connect follow history", READERS),
-    **each("/hall", "connect ready", HALL_COMPUTER),
+    **each("/hall", "connect ready checked", HALL_COMPUTER),
     **each("/hall", "audio", set()),  # the lecture takes its sound from the lecturer's browser
     **each("/console", "connect ready pause resume stop language", TEAM),
     **each("/console", "start", SPEAKERS),

@@ -2,6 +2,7 @@
 import { _ } from "../page.js";
 
 const [CALM_MS, TRANSLATING_MS] = [5000, 1000];
+const LINES_ABOVE = 6;
 
 /**
  * Events: `lines`, with the `ids` that changed; `status`, after each answer; `language`, with `lang`.
@@ -37,7 +38,8 @@ export class KeptLecture extends EventTarget {
   async refresh() {
     clearTimeout(this.#timer);
     const asked = ++this.#asked;
-    const wish = { lang: this.lang, since: this.#version, waiting: this.status.missing, near: this.position?.id };
+    const near = (this.position?.id ?? 0) - LINES_ABOVE;
+    const wish = { lang: this.lang, since: this.#version, waiting: this.status.missing, near };
     const query = new URLSearchParams(Object.entries(wish).filter(([, value]) => (value ?? null) !== null));
     const options = { headers: { Accept: "application/json" }, redirect: "manual" };
     const response = await fetch(`${this.#url}?${query}`, options).catch(() => null);
