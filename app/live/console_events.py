@@ -68,9 +68,7 @@ def connect(hello: Hello) -> None:
     for other in senders.consoles_of(hello.course):
         if (other.name, other.user_id) == (hello.name, user.id):  # its old connection, not timed out yet
             senders.dismiss(other, _("This page has expired. Reload it."))
-    senders.consoles[socket_id()] = Console(
-        socket_id(), hello.name, hello.course, user.id, user.session_token
-    )
+    senders.join(Console(socket_id(), hello.name, hello.course, user.id, user.session_token))
 
 
 def ready(_nothing: Struct) -> None:

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from app.context import db, now
 from app.live.senders import CONSOLE, HALL, HallComputer
 from app.live.service import Live, Session, live
-from app.sockets import Count, on_connect, on_disconnect, on_event, socket_id
+from app.sockets import Count, on_connect, on_disconnect, on_event, on_frequent_event, socket_id
 from app.timetable.halls import hall_by_key
 from engine.caption import SAMPLE_RATE
 from engine.errors import AudimaxError
@@ -34,7 +34,7 @@ class Chunk(Struct):
 def register() -> None:
     on_connect(HALL, Hello, connect_hall)
     for namespace in (HALL, CONSOLE):
-        on_event(namespace, "audio", Chunk, audio)
+        on_frequent_event(namespace, "audio", Chunk, audio)
         on_disconnect(namespace, lambda sid: live().senders.leave(sid))
     on_event(HALL, "ready", Struct, lambda _nothing: send_order())
 
@@ -48,7 +48,7 @@ def connect_hall(hello: Hello) -> None:
         if other.name != hello.name and not hello.take_over:
             raise AudimaxError(f"Another sender is connected for {hall.name}.")
         senders.dismiss(other, f"Another sender has taken over {hall.name}.")
-    senders.halls[hall.id] = HallComputer(socket_id(), hello.name, hall.id, hall.key_hash)
+    senders.join(HallComputer(socket_id(), hello.name, hall.id, hall.key_hash))
 
 
 def send_order() -> None:

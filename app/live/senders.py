@@ -1,6 +1,5 @@
 """The sockets that may send audio: lecturers' consoles and halls' own computers."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from flask_socketio import SocketIO
@@ -37,12 +36,22 @@ class Senders:
         self.consoles: dict[str, Console] = {}
         """By socket."""
         self.halls: dict[int, HallComputer] = {}
+        self._by_socket: dict[str, Sender] = {}
+        self._by_course: dict[int, tuple[Console, ...]] = {}
+
+    def join(self, sender: Sender) -> None:
+        self._by_socket[sender.sid] = sender
+        if isinstance(sender, HallComputer):
+            self.halls[sender.hall_id] = sender
+        else:
+            self.consoles[sender.sid] = sender
+            self._by_course[sender.course_id] = (*self.consoles_of(sender.course_id), sender)
 
     def by_socket(self, sid: str) -> Sender | None:
-        return self.consoles.get(sid) or next((hall for hall in self.halls.values() if hall.sid == sid), None)
+        return self._by_socket.get(sid)
 
-    def consoles_of(self, course_id: int) -> Iterator[Console]:
-        return (console for console in list(self.consoles.values()) if console.course_id == course_id)
+    def consoles_of(self, course_id: int) -> tuple[Console, ...]:
+        return self._by_course.get(course_id, ())
 
     def of(self, lecture: Lecture) -> Sender | None:
         """The one whose audio counts, if it is connected."""
@@ -56,10 +65,13 @@ class Senders:
         return next(own, None)
 
     def leave(self, sid: str) -> None:
-        sender = self.by_socket(sid)
+        sender = self._by_socket.pop(sid, None)
         if isinstance(sender, HallComputer):
             del self.halls[sender.hall_id]
-        self.consoles.pop(sid, None)
+        elif sender:
+            del self.consoles[sid]
+            others = tuple(each for each in self.consoles_of(sender.course_id) if each is not sender)
+            self._by_course[sender.course_id] = others
 
     def send(self, sender: Sender | None, event: str, payload: Any) -> None:
         if sender:

@@ -74,6 +74,7 @@ class Live:
         self._log_seconds = services.settings.log_minutes * 60
         self._sessions: dict[int, Session] = {}
         self._latest: dict[int, Session] = {}
+        self._course_in_hall: dict[int, int] = {}
 
     def start(self) -> None:
         """Take up the lectures that were running when the server stopped, and start the engine."""
@@ -148,7 +149,8 @@ class Live:
         return (session for session in list(self._latest.values()) if session.lecture.state != "ended")
 
     def in_hall(self, hall_id: int) -> Session | None:
-        return next((session for session in self.all_running() if session.lecture.hall_id == hall_id), None)
+        session = self.running(self._course_in_hall.get(hall_id, 0))
+        return session if session and session.lecture.hall_id == hall_id else None
 
     def begin(
         self,
@@ -240,6 +242,8 @@ class Live:
     def change(self, session: Session, **values: Any) -> None:
         self._update(session.lecture.id, values)
         session.lecture = replace(session.lecture, **values)
+        if "hall_id" in values:
+            self._note_hall(session.lecture)
         self.on_change(session.lecture.course_id)
 
     def configure(self, course_id: int, anew: bool = False) -> None:
@@ -330,8 +334,13 @@ class Live:
             lecture.id, self._options(lecture), self._bus, self.engine, self.log, self._clock, publish
         )
         session = self._sessions[lecture.id] = self._latest[lecture.course_id] = Session(lecture, stream)
+        self._note_hall(lecture)
         self.on_change(lecture.course_id)
         return session
+
+    def _note_hall(self, lecture: Lecture) -> None:
+        if lecture.hall_id and lecture.state != "ended":
+            self._course_in_hall[lecture.hall_id] = lecture.course_id
 
     def _options(self, lecture: Lecture) -> m.StreamOptions:
         course = get_course(self._db, lecture.course_id)

@@ -8,7 +8,7 @@ from app.database import storage_failure
 
 log = logging.getLogger(__name__)
 
-REMEMBERED_S = 10
+REMEMBERED_S = 3
 """How long a failed write that cannot wait, such as one of audio, counts as a problem."""
 
 

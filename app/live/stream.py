@@ -217,7 +217,8 @@ class Stream:
             case m.Captioned(caption=caption) if self.is_open and caption.id not in self._revised:
                 delay = self.delays[caption.lang if caption.source else None]
                 delay.note(caption, self.position.received / SAMPLE_RATE + self.without_audio_s)
-                self.failed_languages.discard(caption.lang)
+                if caption.lang in self.options.targets:
+                    self.failed_languages.discard(caption.lang)
                 self._store(caption, delay.seconds)
             case m.Progress():
                 self.problem, self.pace, self.heard = None, event.pace, event.heard

@@ -36,6 +36,7 @@ class EmbeddedBus:
             else str(value)
             for name, value in values.items()
         }
+        self._choices: dict[str, str] = {}
         self._hung_after_s = hung_after_s
         self._stopping = threading.Event()
         self._process: subprocess.Popen[bytes] | None = None
@@ -78,18 +79,18 @@ class EmbeddedBus:
             [sys.executable, "-P", "-m", "engine.bus.child"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | self._environment,
+            env=os.environ | self._environment | self._choices,
             start_new_session=True,  # Ctrl-C goes to the server, which first closes its lectures
         )
         outbox: queue.SimpleQueue[Command | None] = queue.SimpleQueue()
         inbox: queue.SimpleQueue[Event | None] = queue.SimpleQueue()
         threading.Thread(target=_write_commands, args=(outbox, process.stdin), daemon=True).start()
         threading.Thread(target=_read_events, args=(inbox, process.stdout), daemon=True).start()
-        reason = None
+        # If it does not come up, as when its GPU is gone, the next one chooses anew.
+        reason, self._choices = None, {}
         for event in self._watched(inbox, Vigil(process.pid, self._hung_after_s)):
             if isinstance(event, Ready):
-                self._outbox = outbox
-                self._keep_choices(event)
+                self._outbox, self._choices = outbox, _choices(event)
             if isinstance(event, Unavailable):
                 reason = event.reason
             elif not isinstance(event, Alive):
@@ -113,10 +114,14 @@ class EmbeddedBus:
             vigil.heard()
             yield event
 
-    def _keep_choices(self, ready: Ready) -> None:
-        """A restart on a busy machine would measure less, and turn away halls that were being served."""
-        self._environment.setdefault("AUDIMAX_SPEECH_MODEL", ready.speech_model)
-        self._environment["AUDIMAX_MAX_HALLS"] = str(ready.capacity)
+
+def _choices(ready: Ready) -> dict[str, str]:
+    """A restart on a busy machine would measure less, and turn away halls that were being served."""
+    return {
+        "AUDIMAX_DEVICE": ready.device,
+        "AUDIMAX_SPEECH_MODEL": ready.speech_model,
+        "AUDIMAX_MAX_HALLS": str(ready.capacity),
+    }
 
 
 def _end(process: "subprocess.Popen[bytes]") -> int | None:

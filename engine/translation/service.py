@@ -250,13 +250,14 @@ class TranslationService:
             del state.lines[item.source.id, line.target]
 
     def _give_up(self, name: str, state: _Stream, line: LiveLine, reason: str) -> None:
-        if state.reported.get(line.target) != reason:
-            state.reported[line.target] = reason
-            self._emit(TranslationFailed(name, line.target, reason))
         if line.source.final:
             if caption := line.abandon():
                 self._emit(Captioned(name, caption))
+                state.reported.pop(line.target, None)  # the app takes a caption for a recovery
             del state.lines[line.source.id, line.target]
+        if state.reported.get(line.target) != reason:
+            state.reported[line.target] = reason
+            self._emit(TranslationFailed(name, line.target, reason))
 
     def _release_closed(self) -> None:
         for name, state in list(self._streams.items()):

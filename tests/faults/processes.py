@@ -21,12 +21,13 @@ from app.database import open_database
 from app.timetable import bookings, courses, halls
 from engine.audio import read_audio
 from tests.web.harness import PASSWORD_HASH
-from tests.web.servers import ROOT, Relay, ScriptedServer, Server, until
+from tests.web.servers import ROOT, ScriptedServer, Server, until
 
-PATIENCE_S = 90
+PATIENCE_S = 60
 TENTH = 3200
 """Bytes in a tenth of a second."""
 SHORT = "tests/audio/en.opus"
+LONG = "app/live/demo/lecture.opus"
 
 
 @cache
@@ -114,10 +115,10 @@ class Reader:
 class Lecture:
     """Begins at once, and is in mid-sentence after its first final line when `under_way` returns."""
 
-    def __init__(self, site, audio=SHORT, lang="de", speed=2, until_s=8, keep_text=False):
-        self.site, self.network = site, Relay(site)
+    def __init__(self, site, audio=SHORT, lang="de", speed=2, until_s=8, keep_text=False, network=None):
+        self.site = site
         self.voice = Voice(speech(audio), speed, until_s)
-        self._computer = HallComputer(self.network.url, site.hall_key, self.voice, take_over=True)
+        self._computer = HallComputer((network or site).url, site.hall_key, self.voice, take_over=True)
         threading.Thread(target=self._computer.run, daemon=True).start()
         until(lambda: site.ask("start", source="hall", keep_text=keep_text) == {}, PATIENCE_S)
         self.reader = Reader(site.url, site.course, lang)

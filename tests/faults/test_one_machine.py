@@ -13,13 +13,11 @@ from app.live.kept import kept_lines
 from app.live.log import LiveLog
 from engine.models.store import obtain
 from engine.settings import EngineSettings
-from tests.faults.processes import PATIENCE_S, Site, words
+from tests.faults.processes import LONG, PATIENCE_S, Site, words
 from tests.translation.test_endpoint import server as endpoint
-from tests.web.servers import until
+from tests.web.servers import Relay, until
 
 __all__ = ["endpoint"]
-
-LONG = "app/live/demo/lecture.opus"
 
 
 def texts(lines):
@@ -65,12 +63,13 @@ def test_sigterm_flushes_the_lecture_and_the_next_start_goes_on_with_it(site, un
 def test_the_halls_network_is_gone_for_a_minute(site):
     with site.lecture(audio=LONG, lang=None, speed=8) as lecture:
         undisturbed = lecture.to_the_end(translated=False)
-    with site.lecture(audio=LONG, lang=None).under_way() as lecture:
-        lecture.network.cut()
+    network = Relay(site)
+    with site.lecture(audio=LONG, lang=None, network=network).under_way() as lecture:
+        network.cut()
         lecture.voice.speed, lecture.voice.until_s = 60, lecture.voice.at_s + 60
         until(lambda: lecture.voice.at_s >= lecture.voice.until_s - 0.1)
         assert lecture.reader.lines(final=False)[-1]["end"] < 10
-        lecture.network.mend()
+        network.mend()
         lecture.voice.speed = 2
         lecture.assert_like(undisturbed, tolerance=len(words(undisturbed)) // 20, translated=False)
 

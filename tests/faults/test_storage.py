@@ -47,7 +47,7 @@ def test_a_lecture_is_paused_ended_purged_and_kept_without_a_disk(campus, course
             problem = campus.live.storage_problem
         assert (seen, answers) == (["Before.", "During"], [{}, False, {}])
         assert problem.startswith("Nothing can be stored") and not ended
-        campus.wait(11)
+        campus.wait(5)
     assert [[each.text for each in kept] for kept in ended] == [["Before.", "During"]]
     assert get_lecture(campus.db, 1).state == "ended" and campus.live.storage_problem is None
     assert b"Before." not in campus.stored_bytes("live.db*")
