@@ -1,6 +1,7 @@
 """Keeps a hall connected, and its source open exactly while the server orders capture."""
 
 import contextlib
+import functools
 import logging
 import random
 import secrets
@@ -50,11 +51,12 @@ class HallComputer:
         self._auth = {"key": key, "name": secrets.token_urlsafe(16), "take_over": take_over}
         self._socket_options = {"sslopt": {"ca_certs": str(ca_file)}} if ca_file else {}
         self._client: _Client | None = None
-        self._outbox = Outbox(self._send)
+        self._outbox = Outbox(functools.partial(self._send, "audio"))
         self._changed = threading.Condition()
         """Guards the outbox, and wakes whoever waits for an order or the end."""
         self._stopped = threading.Event()
         self._failure: BaseException | None = None
+        self._check_wanted = False
         self._said: dict[str, str] = {}
 
     def run(self) -> None:
@@ -121,6 +123,7 @@ class HallComputer:
         lost = threading.Event()
         client.on("order", self._obey, HALL)
         client.on("settled", self._settle, HALL)
+        client.on("check", self._want_check, HALL)
         client.on("disconnect", lambda _reason: lost.set(), HALL)
         client.on("connect_error", self._refused, HALL)
         client.on("dismissed", lambda note: self.stop(AudimaxError(note["reason"])), HALL)
@@ -149,17 +152,35 @@ class HallComputer:
             self._outbox.settle(note["lecture"], note["offset"])
             self._changed.notify_all()
 
-    def _send(self, audio: dict[str, object]) -> None:
+    def _want_check(self, _nothing: object) -> None:
+        with self._changed:
+            self._check_wanted = True
+            self._changed.notify_all()
+
+    def _check(self) -> None:
+        self._check_wanted, problem = False, None
+        try:
+            self._source.check()
+        except AudimaxError as error:
+            problem = str(error)
+        self._send("checked", {"problem": problem})
+
+    def _send(self, event: str, payload: dict[str, object]) -> None:
         with contextlib.suppress(socketio.exceptions.SocketIOError):  # it is sent again after reconnecting
             if self._client:
-                self._client.emit("audio", audio, HALL)
+                self._client.emit(event, payload, HALL)
 
     def _capture(self) -> None:
         while not self._stopped.is_set():
             with self._changed:
-                self._changed.wait_for(lambda: self._outbox.order.capture or self._stopped.is_set())
+                self._changed.wait_for(
+                    lambda: self._outbox.order.capture or self._check_wanted or self._stopped.is_set()
+                )
                 order = self._outbox.order
-            if order.capture and self._capture_take(order):
+            # On this thread, since a sound card must not be looked up anew while it is open.
+            if self._check_wanted and not order.capture:
+                self._check()
+            elif order.capture and self._capture_take(order):
                 with self._changed:
                     self._changed.wait_for(lambda: self._outbox.in_touch)
                     self._changed.wait_for(lambda: not self._outbox.chunks, LAST_WORDS_S)

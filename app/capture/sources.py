@@ -6,6 +6,7 @@ import functools
 import itertools
 import queue
 import shutil
+import socket
 import subprocess
 import time
 from collections.abc import Generator, Iterable, Iterator
@@ -26,6 +27,7 @@ OPEN_TIMEOUT_S = 10
 SILENT_TIMEOUT_S = 3
 STREAM_LEAD_S = 5
 """How far a stream may run ahead of the clock, which a live one does only after a stall."""
+TCP_PORTS = {"http": 80, "https": 443, "rtsp": 554, "rtsps": 322, "rtmp": 1935, "rtmps": 443}
 
 Audio = Generator[bytes, None, None]
 
@@ -35,6 +37,9 @@ class Source(Protocol):
 
     def listen(self) -> Audio:
         """Ends only if there will never be more. A failure that may pass is an AudimaxError."""
+
+    def check(self) -> None:
+        """Raises what `listen` would, as far as that shows without listening."""
 
 
 def choose_source(address: str | None, device: str | None, channel: int | None) -> Source:
@@ -55,6 +60,9 @@ class File:
 
     def listen(self) -> Audio:
         yield from _paced(self._chunks, lead_s=0)
+
+    def check(self) -> None:
+        """It has been open from the start."""
 
 
 class Stream:
@@ -79,6 +87,16 @@ class Stream:
             cause = error.strerror if isinstance(error, av.FFmpegError) else "its format has changed"
             raise AudimaxError(f"Cannot read {self.name}: {cause}.") from None
         raise AudimaxError(f"{self.name} has ended.")
+
+    def check(self) -> None:
+        """Only knocks: asking for the stream would make it send sound."""
+        parts = urlsplit(self._url)
+        if parts.scheme in TCP_PORTS:
+            try:
+                address = parts.hostname, parts.port or TCP_PORTS[parts.scheme]
+                socket.create_connection(address, SILENT_TIMEOUT_S).close()
+            except (OSError, ValueError):
+                raise AudimaxError(f"{self.name} does not answer.") from None
 
 
 class SrtStream(Stream):
@@ -111,10 +129,16 @@ class SoundCard:
         self.name = str(self._look_up()["name"])
 
     def listen(self) -> Audio:
+        yield from _in_chunks(_resampled(self._frames(self._look_up_anew())))
+
+    def check(self) -> None:
+        self._look_up_anew()
+
+    def _look_up_anew(self) -> dict[str, Any]:
         # PortAudio lists devices only as it starts, and a USB microphone may have been plugged in anew.
         self._library._terminate()
         self._library._initialize()
-        yield from _in_chunks(_resampled(self._frames(self._look_up())))
+        return self._look_up()
 
     def _look_up(self) -> dict[str, Any]:
         try:

@@ -1,0 +1,1 @@
+"""Running a campus: what staff and monitoring see, the check before each lecture, alerts, backups."""
