@@ -86,7 +86,9 @@ def load(name: str, device: Device, settings: EngineSettings, live: bool = True)
     threads, workers = (cores, 1) if live and device.name == "cpu" else (1, cores)
     try:
         whisper = Whisper(folder, device.name, device.compute_type, threads, workers)
-        return SpeechModel(name, device, whisper, _warm_up(whisper, device, live))
+        # The timing chooses model and capacity. Where both are given, as at a restart, one round proves it.
+        rounds = 3 if live and not (settings.speech_model and settings.max_halls) else 1
+        return SpeechModel(name, device, whisper, _warm_up(whisper, device, rounds))
     except (RuntimeError, ValueError, OSError) as error:
         cause = str(error).splitlines()[0]
         raise _DoesNotRun(f"{name} does not run as a Whisper model on {device.name}: {cause}.") from error
@@ -96,14 +98,14 @@ class _DoesNotRun(AudimaxError):
     pass
 
 
-def _warm_up(whisper: Whisper, device: Device, live: bool) -> float:
+def _warm_up(whisper: Whisper, device: Device, rounds: int) -> float:
     """Seconds for each hall in a typical pass, at best."""
     noise = np.random.default_rng(0).normal(0, 0.01, 7 * SAMPLE_RATE).astype(np.float32)
     word = Piece(tuple(whisper.tokenize(" and")), " and", 1.0, 6.8, 6.9)
     request = Request(noise, "en", list(word.tokens) * CONTEXT_TOKENS, [word] * 20)
     batch = [request] * (48 if device.name == "cuda" else 1)
     times = []
-    for _ in range(3 if live else 1):
+    for _ in range(rounds):
         started = time.perf_counter()
         list(whisper.hear_all(batch))
         times.append((time.perf_counter() - started) / len(batch))
