@@ -1,11 +1,11 @@
 """Builds the web application."""
 
 import time
-from collections.abc import Callable
-from wsgiref.headers import Headers
+from collections.abc import Callable, MutableMapping
+from typing import Any
 
 from flask import Flask
-from whitenoise import WhiteNoise
+from flask.templating import Environment
 
 from app import i18n, pages, security
 from app.accounts import feature as accounts
@@ -14,9 +14,16 @@ from app.database import open_database
 from app.features import ROOT, feature_modules
 from app.settings import Settings
 from app.sockets import create_socketio
+from app.transport import static
 from app.transport.internals import Rooms
 from engine.bus import Bus
 from engine.bus.connect import bus_for
+
+
+class _Templates(Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Jinja's ChainMap is copied for each include and import, which is a third of a page's time."""
+        return super().make_globals(d) if d else self.globals
 
 
 def create_app(
@@ -28,13 +35,9 @@ def create_app(
     """Starts no engine: whoever serves the app calls `live().start()`, then `tick()` each second."""
     app = _frame(settings, bus, clock, queue)
     with app.app_context():
-        # Lectures first, since the other features listen to them.
-        for feature in sorted(feature_modules("feature"), key=lambda each: each.__package__ != "app.live"):
+        for feature in feature_modules("feature"):
             feature.register(app)
-    # Past Flask, which takes several times as long: a hall that joins asks for thousands of these.
-    app.wsgi_app = WhiteNoise(  # type: ignore[method-assign]
-        app.wsgi_app, ROOT / "static", "static", allow_all_origins=False, add_headers_function=_static_headers
-    )
+    static.install(app)
     return app
 
 
@@ -48,6 +51,7 @@ def create_reader_app(settings: Settings, queue: Rooms) -> Flask:
 
 def _frame(settings: Settings, bus: Bus | None, clock: Callable[[], float], queue: Rooms | None) -> Flask:
     app = Flask("audimax", root_path=str(ROOT))
+    app.jinja_environment = _Templates
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.extensions["audimax"] = Services(
         settings=settings,
@@ -60,8 +64,3 @@ def _frame(settings: Settings, bus: Bus | None, clock: Callable[[], float], queu
     i18n.install(app)
     pages.install(app)
     return app
-
-
-def _static_headers(headers: Headers, _path: str, _url: str) -> None:
-    for name, value in (security.HEADERS | {"Cache-Control": "no-cache"}).items():
-        headers[name] = value

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator
 
 import click
 import gevent
-from filelock import FileLock, Timeout
 from flask import Flask
 from gevent.event import Event
 
@@ -19,6 +18,7 @@ from app.accounts.routes import setup_path
 from app.context import services
 from app.factory import create_app
 from app.live.service import live
+from app.locking import server_lock
 from app.reader_processes.supervisor import Supervisor
 from app.settings import Settings
 from app.sockets import READ
@@ -40,15 +40,11 @@ def serve(settings: Settings, demo: bool, bus: Bus | None = None) -> None:
     raise_open_file_limit()
     queue, tls, listener = _queue(settings), _tls(settings), _listen(settings)
     settings.port = listener.getsockname()[1]
-    settings.data.mkdir(mode=0o700, parents=True, exist_ok=True)
-    try:
-        with FileLock(settings.data / "server.lock", blocking=False):
-            app = create_app(settings, bus, queue=queue)
-            server = WebServer(listener, app, settings.trusted_proxy is not None, **tls)
-            with app.app_context(), _reader_processes(app, server, queue):
-                _run(app, server, demo)
-    except Timeout:
-        raise AudimaxError(f"Another server is using {settings.data}: stop it, or pass --data.") from None
+    with server_lock(settings.data):
+        app = create_app(settings, bus, queue=queue)
+        server = WebServer(listener, app, settings.trusted_proxy is not None, **tls)
+        with app.app_context(), _reader_processes(app, server, queue):
+            _run(app, server, demo)
 
 
 def _queue(settings: Settings) -> Publisher | None:

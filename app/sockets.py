@@ -1,12 +1,11 @@
 """Socket.IO: the server, and events whose payload is checked before their handler sees it."""
 
-import functools
 from collections.abc import Callable
 from typing import Annotated, TypeVar
 
 import msgspec
-from flask import Flask, current_app, request
-from flask_socketio import SocketIO, disconnect, emit
+from flask import Flask, current_app, g, has_request_context, request
+from flask_socketio import SocketIO, disconnect
 from socketio.exceptions import ConnectionRefusedError as Refused
 
 from app.context import services
@@ -53,7 +52,7 @@ def _handler_failed(error: Exception) -> dict[str, str]:
 
 
 def socket_id() -> str:
-    return str(request.sid)  # type: ignore[attr-defined]
+    return str(request.sid if has_request_context() else g.socket_id)  # type: ignore[attr-defined]
 
 
 def hang_up() -> None:
@@ -84,16 +83,36 @@ def on_disconnect(namespace: str, handler: Callable[[str], None]) -> None:
 def on_event(namespace: str, event: str, kind: type[T], handler: Callable[[T], object]) -> None:
     """The handler's result is the acknowledgement. A refusal is `{"error": cause}` there, and is
     also sent as the event `refused`, for clients that asked for no acknowledgement."""
+    services().socketio.on_event(event, _checked(namespace, event, kind, handler), namespace)
 
-    @functools.wraps(handler)
+
+def on_frequent_event(namespace: str, event: str, kind: type[T], handler: Callable[[T], object]) -> None:
+    """`on_event` with no `request`, and so no user or language. Opening the session costs more than audio."""
+    app_context, checked = current_app.app_context, _checked(namespace, event, kind, handler)
+
+    def handle(sid: str, *arguments: object) -> object:
+        with app_context():
+            g.socket_id = sid
+            try:
+                return checked(*arguments)
+            except Exception as error:
+                return _handler_failed(error)
+
+    services().socketio.server.on(event, handle, namespace)
+
+
+def _checked(
+    namespace: str, event: str, kind: type[T], handler: Callable[[T], object]
+) -> Callable[..., object]:
     def handle(*arguments: object) -> object:
         try:
             return handler(_parse(arguments, kind)) or {}
         except AudimaxError as error:
-            emit("refused", {"event": event, "error": str(error)})
+            refusal = {"event": event, "error": str(error)}
+            services().socketio.server.emit("refused", refusal, to=socket_id(), namespace=namespace)
             return {"error": str(error)}
 
-    services().socketio.on_event(event, handle, namespace)
+    return handle
 
 
 def _parse(arguments: tuple[object, ...], kind: type[T]) -> T:

@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 
 from app.loadtest.wire import HOST
+from app.reader_processes.messages import CHILD
 from engine.bus.framing import write_message
 from engine.bus.messages import Event
 from engine.errors import AudimaxError
@@ -23,7 +24,7 @@ class Child:
         assert process.stdin
         self.port, self._stdin = port, process.stdin
         self._main = psutil.Process(process.pid)
-        self._others = self._main.children()
+        self._others = [each for each in self._main.children() if CHILD in each.cmdline()]
 
     def emit(self, event: Event) -> None:
         write_message(self, event)  # type: ignore[arg-type]
@@ -38,7 +39,7 @@ class Child:
         return sum(process.memory_info().rss for process in (self._main, *self._others))
 
     def cpu_seconds(self) -> tuple[float, float]:
-        """Of the main process, and of all others."""
+        """Of the main process, and of all reader processes."""
         return sum(self._main.cpu_times()[:2]), sum(sum(other.cpu_times()[:2]) for other in self._others)
 
 
@@ -60,7 +61,7 @@ async def started(program: Sequence[str], data: Path, processes: int) -> AsyncIt
         stderr=asyncio.subprocess.PIPE,
         env=environment,
     )
-    assert process.stderr
+    assert process.stdin and process.stderr
     try:
         port = await _port(process.stderr)
         relay = asyncio.create_task(_relay_trouble(process.stderr))
@@ -69,6 +70,7 @@ async def started(program: Sequence[str], data: Path, processes: int) -> AsyncIt
     finally:
         with contextlib.suppress(ProcessLookupError):
             process.kill()
+        process.stdin.close()
         await process.wait()
 
 

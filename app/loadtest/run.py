@@ -88,6 +88,8 @@ class Campus:
 
     async def start_lectures(self, password: str) -> None:
         lecturer = Browser(self._server.port, _address(0))
+        while not await lecturer.finds("/healthz"):
+            await asyncio.sleep(0.1)
         form = {"csrf_token": _csrf(await lecturer.fetch("/sign-in")), "email": EMAIL, "password": password}
         csrf = _csrf(await lecturer.fetch("/sign-in", form=form))
         for hall in self._halls:
@@ -123,8 +125,8 @@ class Campus:
             **_percentiles("", self._delays),
             **(_percentiles("join_", join_times) if plan.joiners else {}),
             "kb_per_reader": round((server.memory() - empty) / 1000 / len(self._readers), 1),
-            "main_cores": round(cores[0], 3),
-            **({"reader_cores": round(cores[1], 3)} if plan.processes > 1 else {}),
+            "main_cores": round(float(cores[0]), 3),
+            **({"reader_cores": round(float(cores[1]), 3)} if plan.processes > 1 else {}),
         }
 
     def close(self) -> None:

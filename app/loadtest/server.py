@@ -13,7 +13,7 @@ import gevent
 from gevent.fileobject import FileObjectPosix
 
 from app.server import serve
-from app.settings import load_settings
+from app.settings import Settings, load_settings
 from app.transport.pipe import Outbox
 from engine.bus.framing import EVENTS, read_messages
 from engine.bus.messages import Command, Event, Unavailable
@@ -38,6 +38,11 @@ class PipedBus:
         on_event(Unavailable("Whoever started this server is gone.", fatal=True))
 
 
+def settings_from(arguments: list[str]) -> Settings:
+    """Any of them, as `--name value`."""
+    names = (name.removeprefix("--") for name in arguments[::2])
+    return load_settings(**dict(zip(names, arguments[1::2], strict=True)))
+
+
 if __name__ == "__main__":
-    names = (name.removeprefix("--") for name in sys.argv[1::2])
-    serve(load_settings(**dict(zip(names, sys.argv[2::2], strict=True))), demo=False, bus=PipedBus())
+    serve(settings_from(sys.argv[1:]), demo=False, bus=PipedBus())

@@ -52,6 +52,13 @@ class Browser:
         finally:
             writer.close()
 
+    async def finds(self, path: str) -> bool:
+        try:
+            await self.fetch(path)
+        except AudimaxError:
+            return False
+        return True
+
     def _request(self, path: str, form: dict[str, str] | None) -> bytes:
         if form is None:
             return self.head("GET", path)

@@ -5,6 +5,7 @@ from msgspec import msgpack
 from app.live.status import Status
 from engine.bus.messages import Message
 
+CHILD = "app.reader_processes.child"
 BEAT_S = 0.25
 LARGEST_HEAD = 64 * 1024
 """Of a request that is handed over with its connection."""

@@ -17,7 +17,7 @@ from app.context import services
 from app.live.reader_events import OwnLectures
 from app.live.service import Live
 from app.live.status import Status
-from app.reader_processes.messages import LARGEST_HEAD, REPORTS, AskStatus, Dismiss, Report, Show
+from app.reader_processes.messages import CHILD, LARGEST_HEAD, REPORTS, AskStatus, Dismiss, Report, Show
 from app.transport.message_queue import Publisher
 from app.transport.pipe import Outbox
 from engine.bus.framing import read_messages
@@ -40,7 +40,7 @@ class ReaderProcess:
         self._process: subprocess.Popen[bytes] | None = None
         self._outbox: Outbox | None = None
         self._door: socket.socket | None = None
-        self._takes_readers_until = self._due_at = 0.0
+        self._takes_readers_until, self._patience_s = 0.0, 0
 
     @property
     def takes_readers(self) -> bool:
@@ -76,7 +76,9 @@ class ReaderProcess:
             gevent.sleep(wait_s)
 
     def kill_if_hung(self) -> None:
-        if self._process and time.monotonic() > self._due_at:
+        """Once a second. Time in which the main process itself stood still does not count."""
+        self._patience_s -= 1
+        if self._process and self._patience_s < 0:
             log.error("A reader process has not answered for %d s.", HUNG_AFTER_S)
             self._process.kill()
 
@@ -87,7 +89,7 @@ class ReaderProcess:
         proxy = str(self._settings.trusted_proxy or "")
         with far_end:
             process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "app.reader_processes.child", *arguments],
+                [sys.executable, "-P", "-m", CHILD, *arguments],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 pass_fds=[far_end.fileno()],
@@ -96,7 +98,7 @@ class ReaderProcess:
             )
         assert process.stdin and process.stdout
         self._process, self._outbox = process, Outbox(process.stdin)
-        self._due_at = time.monotonic() + LONGEST_START_S
+        self._patience_s = LONGEST_START_S
         try:
             with process.stdout:
                 for message in read_messages(process.stdout, REPORTS):
@@ -118,7 +120,7 @@ class ReaderProcess:
         self._takes_readers_until = time.monotonic() + LATE_AFTER_S if message.hears_queue else 0
         # One that alone hears nothing would leave its readers with a live status and no captions.
         if message.hears_queue or not self._queue.works:
-            self._due_at = time.monotonic() + HUNG_AFTER_S
+            self._patience_s = HUNG_AFTER_S
         for course_id, counts in message.languages.items():
             if counts is None:
                 self.languages.pop(course_id, None)

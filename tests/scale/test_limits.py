@@ -1,13 +1,18 @@
 """Sizes, rates and numbers of connections."""
 
 import contextlib
+import re
+import tempfile
+from pathlib import Path
 
 import gevent.socket
 import psutil
 import pytest
 import requests
 import websocket
+from flask import Flask, url_for
 
+from app.transport import static
 from app.transport.http import WebServer
 from app.transport.internals import LARGEST_MESSAGE, LARGEST_VISITOR_MESSAGE, MOST_VISITOR_MESSAGES
 from engine.bus import messages as m
@@ -104,9 +109,17 @@ def test_a_connection_that_brings_no_request_is_closed(sent, capsys):
     assert capsys.readouterr().err == ""
 
 
-def test_static_files_are_checked_again_and_carry_the_policy(server):
-    address = f"{server.url}/static/js/live/feed.js"
-    headers = requests.get(address).headers
-    assert (headers["Cache-Control"], headers["X-Content-Type-Options"]) == ("no-cache", "nosniff")
-    assert headers["Content-Type"].startswith("text/javascript") and "Content-Security-Policy" in headers
-    assert requests.get(address, headers={"If-None-Match": headers["ETag"]}).status_code == 304
+def test_static_files_are_cached_until_one_of_them_changes(server, tmp_path):
+    path = re.search(r'"(/static/\w{10}/css/[^"]+)"', requests.get(server.url).text)[1]
+    headers = requests.get(server.url + path).headers
+    assert "immutable" in headers["Cache-Control"] and headers["X-Content-Type-Options"] == "nosniff"
+
+    def address(text):
+        folder = Path(tempfile.mkdtemp(dir=tmp_path))
+        (folder / "imported.js").write_text(text)
+        app = Flask(__name__, "/static", folder)
+        static.install(app)
+        with app.test_request_context():
+            return url_for("static", filename="page.js")
+
+    assert address("one") == address("one") != address("two")
