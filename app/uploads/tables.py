@@ -43,7 +43,9 @@ def plain_text(path: Path) -> str:
 
 def decoded(content: bytes) -> str:
     encodings = ["utf_8", "utf_16", "cp1252", "gb18030"]
-    text = str(from_bytes(content, cp_isolation=encodings, threshold=0.6).best() or "\0")
+    matches = from_bytes(content, cp_isolation=encodings, threshold=0.6)
+    # Valid UTF-8 is no accident, however rare its characters are.
+    text = str(min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default="\0"))
     if "\0" in text or text.startswith("%PDF-"):
         raise Refusal(N_("It is not a kind of file that can be read here."))
     return text.removeprefix("\ufeff")
