@@ -90,8 +90,8 @@ class Transcribe(Message, frozen=True):
     pcm: bytes
     """Mono s16le, `LONGEST_PIECE_S` at most."""
     glossary: Glossary = ()
-    earlier: tuple[Word, ...] = ()
-    """What is known to have been said before and in the piece, such as its live captions."""
+    context: str = ""
+    """The text just before `offset`."""
     more: bool = False
     """The recording goes on, so the worker stops at a pause and leaves the last line open."""
     open_line: tuple[Word, ...] = ()

@@ -45,12 +45,13 @@ class TranscriptionJobs:
 
     def submit(self, job: Transcribe) -> None:
         if len(job.pcm) % 2 or len(job.pcm) > 2 * SAMPLE_RATE * LONGEST_PIECE_S:
-            return self._emit(Failed(job.job, f"A job takes whole samples, of {LONGEST_PIECE_S} s at most."))
-        if len(self._waiting) >= MOST_WAITING:
-            return self._emit(Failed(job.job, "Too many recordings wait for this worker."))
-        with self._changed:
-            self._waiting[job.job] = job
-            self._changed.notify()
+            self._emit(Failed(job.job, f"A job takes whole samples, of {LONGEST_PIECE_S} s at most."))
+        elif len(self._waiting) >= MOST_WAITING:
+            self._emit(Failed(job.job, "Too many recordings wait for this worker."))
+        else:
+            with self._changed:
+                self._waiting[job.job] = job
+                self._changed.notify()
         if self._thread is None:
             self._thread = threading.Thread(target=self._serve, name="transcription", daemon=True)
             self._thread.start()
@@ -125,6 +126,7 @@ class TranscriptionJobs:
             if self._held_until is not None:
                 self._signal(psutil.Process.suspend)
         values = self._settings.model_dump(include=set(EngineSettings.model_fields))
+        values["speech_model"] = self._settings.recording_model or self._settings.speech_model
         pickle.dump((values, self._device), child.stdin)
         return child
 
