@@ -73,6 +73,11 @@ class Recordings:
             return False
         return True
 
+    def adopt(self, lecture_id: int, raw: Path) -> None:
+        """Keep raw audio that lies elsewhere in the data folder, and that may be deleted there."""
+        self.delete(lecture_id)
+        self.path(lecture_id, "pcm").hardlink_to(raw)
+
     def silence(self, lecture_id: int, start_s: float, end_s: float) -> None:
         """Remove a passage for good, and keep all other times. From now on nobody gets to hear it."""
         try:

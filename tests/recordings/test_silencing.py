@@ -12,9 +12,8 @@ SOUND = (8000 * np.sin(np.arange(10 * RATE) ** 2 * 1e-6 + np.arange(10 * RATE) *
 
 
 @pytest.fixture
-def kept(tmp_path, monkeypatch):
+def kept(tmp_path, in_process):
     """Ten seconds, still raw. Only the first test pays for child processes."""
-    monkeypatch.setattr(recordings, "work_apart", lambda work, *args: work(*args))
     kept = Recordings(tmp_path)
     assert kept.write(1, 0, SOUND.tobytes())
     return kept

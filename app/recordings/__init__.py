@@ -1,0 +1,1 @@
+"""Recordings become text: those that lecturers upload, and kept audio in a second pass."""

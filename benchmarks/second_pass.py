@@ -1,0 +1,94 @@
+"""What the second pass gains over the live captions, from audio as it is kept.
+
+--live is a folder with each clip's live captions as LANG-NAME.jsonl. Those that it lacks are made on a
+simulated clock, with a pass each half second, and saved there.
+"""
+
+import tempfile
+from pathlib import Path
+
+import clips
+import jiwer
+import msgspec
+import sacrebleu
+
+from app.live import audio_files
+from app.live.kept import as_kept
+from app.recordings.revising import revised
+from app.recordings.scheduler import PIECE
+from engine.audio import read_audio
+from engine.bus import messages as bus
+from engine.caption import SAMPLE_RATE, Caption
+from engine.models.device import choose_device
+from engine.settings import EngineSettings
+from engine.speech.loading import load_speech_model
+from engine.speech.recording import transcribe_piece
+from engine.worker import Worker
+
+
+def play(pcm, lang):
+    events, offset = [], 0
+    worker = Worker(EngineSettings(), events.append, lambda: offset / SAMPLE_RATE)
+    worker.handle(bus.Open("hall", bus.StreamOptions(lang)))
+    for offset in range(0, len(pcm) // 2, SAMPLE_RATE // 2):
+        worker.handle(bus.Audio("hall", offset, pcm[2 * offset : 2 * offset + SAMPLE_RATE]))
+        if 2 * offset + SAMPLE_RATE >= len(pcm):
+            worker.handle(bus.Close("hall"))
+        while worker.step():
+            pass
+    worker.translation.stop()
+    return [event.caption for event in events if isinstance(event, bus.Captioned)]
+
+
+def live_lines(clip, pcm, log):
+    if not log.exists():
+        log.write_bytes(msgspec.json.Encoder().encode_lines(play(pcm, clip.parent.name)))
+    captions = msgspec.json.Decoder(Caption).decode_lines(log.read_bytes())
+    return [as_kept(c) for c in captions if c.final and not c.source and (c.text or c.mark)]
+
+
+def hear_again(pcm, lang, whisper, folder):
+    raw, opus = folder / "kept.pcm", folder / "kept.opus"
+    raw.write_bytes(pcm[: 2 * PIECE])
+    audio_files.compress(raw, opus, [])
+    return transcribe_piece(bus.Transcribe("job", lang, 0, audio_files.read_opus(opus, 0, PIECE)), whisper)
+
+
+def main():
+    parser = clips.parser(__doc__, ["en/talk-*", "de/read-*", "en/casual", "de/wiki", "fr/wiki", "es/wiki"])
+    parser.add_argument("--live", type=Path, required=True)
+    parser.add_argument("--bad-room", action="store_true")
+    options, settings = parser.parse_args(), EngineSettings()
+    measure, rows = clips.yardstick(options), []
+    settings.speech_model = settings.recording_model or settings.speech_model
+    whisper = load_speech_model(settings, choose_device(settings), live=False).whisper
+    options.live.mkdir(exist_ok=True)
+    for pattern in options.clips:
+        texts = {"said": [], "live": [], "heard again": [], "second pass": []}
+        for clip in clips.find(options.corpus, pattern):
+            lang = clip.parent.name
+            with tempfile.TemporaryDirectory() as folder:
+                heard = clips.in_bad_room(clip, options.corpus, Path(folder)) if options.bad_room else clip
+                pcm = b"".join(read_audio(heard))
+                lines = live_lines(clip, pcm, options.live / f"{lang}-{clip.stem}.jsonl")
+                answer = hear_again(pcm, lang, whisper, Path(folder))
+            merged = {line.id: line for line in [*lines, *revised(lines, answer, 0)]}
+            texts["said"].append(measure.reference(clip, lang))
+            for name, version in (
+                ("live", lines),
+                ("heard again", answer.lines),
+                ("second pass", merged.values()),
+            ):
+                texts[name].append(" ".join(line.text for line in version))
+        words = {name: [" ".join(measure.normalise(t, lang)) for t in each] for name, each in texts.items()}
+        row = {"clips": pattern, "words": sum(len(said.split()) for said in words["said"])}
+        for name in list(texts)[1:]:
+            row[f"WER {name}"] = round(100 * jiwer.wer(words["said"], words[name]), 1)
+        for name in ("live", "second pass"):
+            row[f"cased chrF {name}"] = round(sacrebleu.corpus_chrf(texts[name], [texts["said"]]).score, 1)
+        rows.append(row)
+    clips.print_table(rows)
+
+
+if __name__ == "__main__":
+    main()
