@@ -1,0 +1,1 @@
+"""What people do to a single sentence: corrections, cuts, flags and private notes."""

@@ -1,0 +1,126 @@
+// The editor's page: it keeps the rows current, and turns keys and buttons into actions.
+import { duration } from "../live/time.js";
+import { _, byId, element, setText } from "../page.js";
+import { get } from "../request.js";
+import { cellAt, cells, current, restore, revert, save, unsaved } from "./editor/cells.js";
+import { openCut, showRequests, tick } from "./editor/cutting.js";
+import { acceptFirst, nextFlagged, showFlags } from "./editor/flags.js";
+import { openTerm } from "./editor/glossary.js";
+import { drawRows } from "./editor/rows.js";
+import { base, list, rowOf, say, sheet } from "./editor/sheet.js";
+
+const EVERY_MS = 1500;
+const menu = byId("language");
+const player = byId("player");
+let [cursor, stamp, asked, timer] = ["", "", 0];
+let wanted = new URLSearchParams(location.search).get("lang") ?? "";
+let heardCuts = 0;
+
+async function refresh() {
+  clearTimeout(timer);
+  const turn = ++asked;
+  const edits = sheet.edits;
+  const answer = await get(`${base}/lines`, { lang: wanted, cursor, stamp });
+  if (turn !== asked) return;
+  timer = setTimeout(() => document.hidden || refresh(), EVERY_MS);
+  byId("offline").hidden = !answer.error;
+  // An answer that left before a save would bring the old text back.
+  if (answer.error || edits !== sheet.edits) return setText(byId("offline"), answer.error ?? "");
+  const follows = answer.running && !list.contains(document.activeElement) && scrollY + innerHeight > document.body.scrollHeight - 40;
+  const first = !list.childElementCount;
+  ({ cursor, stamp } = answer);
+  drawRows(answer.rows, wanted);
+  if (answer.flags) showFlags(answer.flags);
+  showRequests(answer.requests);
+  showLanguages(answer.languages);
+  showAudio(answer);
+  byId("running").hidden = !answer.running;
+  byId("no-lines").hidden = list.childElementCount > 0;
+  if (first && location.hash) goToLink();
+  else if (follows && answer.rows.length) scrollTo(0, document.body.scrollHeight);
+}
+
+function showLanguages(languages) {
+  const missing = languages.filter(([code]) => ![...menu.options].some(({ value }) => value === code));
+  menu.append(...missing.map(([value, name]) => element("option", { value }, name)));
+  menu.value = wanted;
+}
+
+function showAudio({ playable, cuts }) {
+  setText(byId("cuts-made"), cuts.length ? _("Cut so far: %(spans)s", { spans: cuts.map((span) => span.map(duration).join("–")).join(", ") }) : "");
+  if (!player) return;
+  player.hidden = byId("play").hidden = !playable;
+  if (!playable) player.pause();
+  else if (!player.src || heardCuts !== cuts.length) player.src = `${player.dataset.url}?cuts=${(heardCuts = cuts.length)}`;
+}
+
+function play() {
+  const row = current() && rowOf(current());
+  if (!player || player.hidden || !row) return;
+  if (!player.paused) return player.pause();
+  player.currentTime = row.dataset.start;
+  player.ontimeupdate = () => player.currentTime > row.dataset.end && player.pause();
+  player.onpause = () => (player.ontimeupdate = null);
+  player.play();
+}
+
+function goToLink() {
+  const row = byId(location.hash.slice(1));
+  row?.scrollIntoView({ block: "center" });
+  row?.querySelector(".cell")?.focus();
+}
+
+function move(cell, step) {
+  const next = cellAt(cell, step);
+  if (next) next.focus();
+  else save(cell);
+}
+
+const ACTIONS = {
+  KeyN: nextFlagged,
+  KeyA: () => acceptFirst(current()),
+  KeyR: () => restore(current()),
+  KeyG: () => openTerm(current()),
+  KeyP: play,
+  KeyX: () => current() && tick(rowOf(current())),
+  KeyC: openCut,
+};
+
+addEventListener("keydown", (event) => {
+  if (event.isComposing || document.querySelector("dialog[open]")) return;
+  const cell = event.target.closest(".cell");
+  const alt = event.altKey && !event.ctrlKey && !event.metaKey;
+  if (alt && ACTIONS[event.code]) ACTIONS[event.code]();
+  else if (cell && event.key === "Enter") move(cell, event.shiftKey ? -1 : 1);
+  else if (cell && alt && ["ArrowUp", "ArrowDown"].includes(event.key)) move(cell, event.key === "ArrowUp" ? -1 : 1);
+  else if (cell && event.key === "Escape") revert(cell);
+  else return;
+  event.preventDefault();
+});
+
+for (const button of document.querySelectorAll("[data-key]")) {
+  button.onmousedown = (event) => event.preventDefault(); // the caret and the selection stay in the line
+  button.onclick = () => ACTIONS[button.dataset.key]();
+}
+for (const button of document.querySelectorAll("dialog [data-close]")) button.onclick = () => button.closest("dialog").close();
+
+menu.onchange = async () => {
+  const chosen = menu.value;
+  await Promise.all(cells().filter(unsaved).map(save));
+  if (cells().some(unsaved)) {
+    menu.value = wanted;
+    return say(_("A line is not saved yet."), true);
+  }
+  [wanted, cursor] = [chosen, ""];
+  history.replaceState(null, "", `${location.pathname}?${new URLSearchParams({ lang: wanted })}`);
+  refresh();
+};
+byId("only-flagged").onchange = ({ target }) => list.classList.toggle("only-flagged", target.checked);
+sheet.addEventListener("edited", () => {
+  stamp = "";
+  refresh();
+});
+addEventListener("hashchange", goToLink);
+addEventListener("beforeunload", (event) => cells().some(unsaved) && event.preventDefault());
+document.addEventListener("visibilitychange", () => document.hidden || refresh());
+refresh();

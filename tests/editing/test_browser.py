@@ -1,0 +1,198 @@
+"""Notes, flags, corrections and cuts as students and lecturers make them, in Chromium."""
+
+import json
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from engine.bus import messages as m
+from tests.editing.desk import GERMAN, SAID, german
+from tests.web.browsing import PHONE
+from tests.web.harness import line
+from tests.web.servers import until
+
+RIGHT = "We call it the Jacobian matrix."
+
+
+class Hall:
+    def __init__(self, server, visit, **choices):
+        self.server, self.visit, self.course = server, visit, server.own_course()
+        self.console = server.console(self.course)
+        assert self.console.call("start", choices, "/console") == {}
+        with server.database() as db:
+            self.id = db.execute("SELECT max(id) FROM lectures").fetchone()[0]
+        self.stream = f"lecture-{self.id}"
+        for line_id, (said, translated) in enumerate(zip(SAID, GERMAN, strict=True)):
+            server.caption(self.stream, line(line_id, said), german(line_id, translated))
+
+    def student(self, **options):
+        page = self.visit(f"{self.server.url}/j/{self.course.code}?lang=de&show=both", **options)
+        expect(page.locator("#lines")).to_contain_text(GERMAN[2])
+        return page
+
+    def editor(self):
+        page = self.visit()
+        self.server.sign_in(page, self.server.lecturer_of(self.course))
+        page.goto(f"{self.server.url}/teach/{self.course.id}/edit/{self.id}?lang=de")
+        expect(page.locator(".cell")).to_have_count(6)
+        return page
+
+    def end(self):
+        self.console.call("stop", {}, "/console")
+        self.server.emit(m.Closed(self.stream))
+
+    def translate(self, text, translation):
+        jobs = until(lambda: [job for job in self.server.sent(m.Translate) if job.texts == (text,)])
+        self.server.emit(m.Translated(jobs[-1].job, (translation,)))
+
+
+@pytest.fixture
+def hall(server, visit):
+    made = []
+    yield lambda **choices: made.append(Hall(server, visit, **choices)) or made[-1]
+    for each in made:
+        each.end()
+        each.console.disconnect()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def downloaded(page, click):
+    with page.expect_download() as download:
+        click()
+    return download.value.path().read_text()
+
+
+def assert_accessible(page):
+    result = Axe().run(page)
+    assert result.violations_count == 0, result.generate_report()
+
+
+def test_notes_stay_in_the_browser_outlast_a_correction_and_are_in_the_archives_download(hall):
+    hall = hall(keep_text=True)
+    student, sent = hall.student(viewport=PHONE, has_touch=True, is_mobile=True), []
+    student.on("request", lambda request: sent.append(f"{request.url} {request.post_data}"))
+    student.get_by_text(SAID[0]).tap()
+    press(student, "Highlight")
+    student.get_by_text(GERMAN[1]).tap()
+    press(student, "Add a note")
+    student.keyboard.type("<b>Exam</b> topic")
+    assert_accessible(student)
+    press(student, "Done")
+
+    editor = hall.editor()
+    editor.locator("#line-1 .spoken .cell").fill(RIGHT)
+    editor.keyboard.press("Enter")
+    expect(editor.locator("#line-2 .spoken .cell")).to_be_focused()
+    hall.translate(RIGHT, "Wir nennen sie Jacobi-Matrix.")
+    expect(student.locator("[data-id='1'] :is(p, .own-note)")).to_have_text(
+        [RIGHT, "Wir nennen sie Jacobi-Matrix.", "<b>Exam</b> topic"]
+    )
+    expect(editor.locator("#line-1 .translated .cell")).to_have_text("Wir nennen sie Jacobi-Matrix.")
+    assert not any("Exam" in request for request in sent)
+
+    hall.end()
+    address = f"{hall.server.url}/c/{hall.course.id}/lectures/{hall.id}"
+    until(lambda: student.request.get(address).ok)
+    student.goto(address)
+    expect(student.locator(".highlighted")).to_contain_text(SAID[0])
+    expect(student.locator("[data-id='1'] .own-note")).to_have_text("<b>Exam</b> topic")
+    student.click("#open-download")
+    student.select_option("#download [name=format]", "json")
+    lines = json.loads(downloaded(student, student.locator("#download .primary").click))["lines"]
+    assert (lines[0]["highlight"], lines[1]["text"], lines[1]["note"]) == (True, RIGHT, "<b>Exam</b> topic")
+
+
+def test_a_cut_that_was_asked_for_reaches_the_page_and_the_notes_of_an_unkept_lecture(hall):
+    hall = hall()
+    student, editor = hall.student(), hall.editor()
+    for text in (SAID[0], SAID[2]):
+        student.get_by_text(text).first.click()
+        press(student, "Add a note")
+        student.keyboard.type("Mine")
+        student.keyboard.press("Escape")
+    student.get_by_text(SAID[2]).first.click()
+    with student.context.expect_page() as opened:
+        student.locator("#line-menu").get_by_role("link", name="Ask for a cut").click()
+    asking = opened.value
+    asking.fill("[name=message]", "That is private.")
+    press(asking, "Send the request")
+
+    expect(editor.locator("#requests")).to_contain_text("That is private.")
+    press(editor, "Accept and choose the passage")
+    editor.locator("#line-1 [type=checkbox]").check()
+    assert_accessible(editor)
+    editor.keyboard.press("Alt+c")
+    expect(editor.locator("#cut-text p")).to_have_text(SAID[1:])
+    press(editor, "Cut for good")
+    expect(editor.locator("#sheet > li")).to_have_count(1)
+    expect(editor.locator("#requests")).to_be_hidden()
+    asking.reload()
+    expect(asking.locator("main")).to_contain_text("has cut the passage")
+
+    expect(student.locator("#lines > li")).to_have_count(1)
+    until(
+        lambda: "zebraf" not in (student.content() + student.evaluate("JSON.stringify(localStorage)")).lower()
+    )
+    student.goto(f"{hall.server.url}/notes")
+    saved = downloaded(student, student.get_by_role("button", name="Save as a file").click)
+    assert saved.endswith(
+        f"[0:00]\n{SAID[0]}\n{GERMAN[0]}\nNote: Mine\n\n[0:04]\n[This sentence was cut.]\nNote: Mine\n"
+    )
+    assert_accessible(student)
+
+
+def test_a_suggestion_goes_by_keyboard_from_a_student_to_the_glossary(hall):
+    hall = hall()
+    student, editor = hall.student(), hall.editor()
+    student.get_by_text(SAID[0]).dblclick(position={"x": 70, "y": 12})
+    assert student.evaluate("getSelection().toString()").strip() == "gradient"
+    expect(student.locator("#line-menu")).to_be_hidden()
+
+    student.focus("#scroller")
+    for key in ("Tab", "ArrowUp", "Enter"):
+        student.keyboard.press(key)
+    student.get_by_role("button", name="Wrong transcript").press("Enter")
+    expect(student.locator("#line-menu")).to_contain_text("The lecturer will see it")
+    student.get_by_role("button", name="Suggest a better translation").press("Enter")
+    student.get_by_label("Your wording").fill("Wir nennen sie Jacobi-Matrix.")
+    student.get_by_role("button", name="Send").press("Enter")
+    expect(student.get_by_label("Your wording")).to_be_hidden()
+    student.keyboard.press("Escape")
+    expect(student.get_by_role("button", name="Line at 0:02")).to_be_focused()
+
+    expect(editor.locator("#line-1 .flag")).to_have_count(2)
+    for key in ("Alt+n", "Alt+a"):
+        editor.keyboard.press(key)
+    expect(student.locator("#lines")).to_contain_text("Wir nennen sie Jacobi-Matrix.")
+    expect(editor.locator("#line-1 .translated .about")).to_contain_text(GERMAN[1])
+    editor.locator("#line-1 .spoken .cell").fill(RIGHT)
+    editor.keyboard.press("Alt+g")
+    expect(editor.get_by_label("Term")).to_have_value("Jacobian")
+    expect(editor.get_by_label("Fixed translation")).to_have_value("Jacobi")
+    editor.keyboard.press("Enter")
+    expect(student.locator("#lines .term")).to_have_text(["Jacobian", "Jacobi"])
+    expect(editor.locator(".flag")).to_have_count(0)
+    student.locator("#lines .term").first.click()
+    expect(student.locator("#term-card")).to_be_visible()
+    expect(student.locator("#line-menu")).to_be_hidden()
+
+    editor.keyboard.press("Alt+r")
+    expect(student.locator("#lines")).to_contain_text(SAID[1])
+
+
+def test_two_editors_of_one_line_choose_whose_text_stays(hall):
+    hall = hall()
+    slow, quick = hall.editor(), hall.editor()
+    slow.locator("#line-1 .spoken .cell").fill("My version.")
+    for line_id in (1, 0):
+        quick.locator(f"#line-{line_id} .spoken .cell").fill("Their version.")
+        quick.keyboard.press("Enter")
+    expect(slow.locator(".spoken .cell")).to_have_text(["Their version.", "My version.", SAID[2]])
+    slow.keyboard.press("Enter")
+    expect(slow.locator("#line-1 q")).to_have_text("Their version.")
+    press(slow, "Save mine")
+    expect(quick.locator(".spoken .cell")).to_have_text(["Their version.", "My version.", SAID[2]])

@@ -1,0 +1,137 @@
+"""A cut leaves nothing of its passage, which is checked in the stored bytes."""
+
+import shutil
+
+import av
+import numpy as np
+import pytest
+
+from app.database import open_database
+from app.editing.cuts import apply_cut, recorded_cuts
+from app.live.kept import kept_lines
+from engine.bus import messages as m
+from tests.editing.desk import JSON, SAID, Desk, german
+from tests.web.harness import line
+
+TONE = (8000 * np.sin(np.arange(16_000) * 2 * np.pi * 440 / 16_000)).astype("<i2").tobytes()
+
+
+def speak(desk, seconds=8):
+    for second in range(seconds):
+        desk.console.audio(16_000 * second, TONE)
+
+
+def loud_seconds(path):
+    with av.open(path) as container:
+        samples = np.concatenate([frame.to_ndarray()[0] for frame in container.decode(audio=0)])
+    middles = (samples[48_000 * second + 4800 :][:38_400] for second in range(len(samples) // 48_000))
+    return [second for second, middle in enumerate(middles) if np.abs(middle).max() > 0.01]
+
+
+def traces(data):
+    """The files that hold any of the passage's words, in any case."""
+    return [
+        path.name for path in data.rglob("*") if path.is_file() and b"zebraf" in path.read_bytes().lower()
+    ]
+
+
+def go_on(desk, count=300):
+    """Enough lines that SQLite rearranges its pages, and leaves copies behind."""
+    for line_id in range(3, count):
+        text = f"Sentence number {line_id} is about {'vectors ' * (line_id % 9)}."
+        desk.campus.bus.caption(line(line_id, text), german(line_id, f"Satz {line_id}."))
+
+
+@pytest.mark.parametrize("when", ["live", "just ended", "archived"])
+def test_a_cut_leaves_no_byte_of_text_and_no_sound(kept, student, campus, when):
+    speak(kept)
+    go_on(kept)
+    kept.correct(2, "My diagnosis is zebrafeverish.")
+    kept.correct(2, "Diagnose: Zebrafieber!", "de", seen="")
+    kept.flag(student, 2, "de", suggestion="Es ist Zebrafieber.")
+    student.post(f"/cut-requests/new/{kept.id}?line=2", message="Please drop my zebrafever")
+    if when != "live":
+        kept.end(purge=when == "archived")
+    reader = student.read(kept.course, lang="de")
+    assert traces(campus.data)
+
+    assert kept.cut(first=2, last=2, requests="1").json == {"first": 2, "last": 2, "start": 4, "end": 6}
+    assert traces(campus.data) == []
+    assert reader.last("edited")["cuts"] == [[2, 2]]
+    if when != "archived":
+        pushed = {(each["lang"], each["text"], each["revision"] > 1) for each in reader.got("caption")}
+        assert pushed == {("en", "", True), ("de", "", True)}
+
+    kept.end()
+    assert traces(campus.data) == []
+    assert loud_seconds(campus.live.recordings.path(kept.id)) == [0, 1, 2, 3, 6, 7]
+    assert [kept.page in student.get(f"/archive?q={word}").text for word in ("diagnosis", "uphill")] == [
+        False,
+        True,
+    ]
+    download = student.get(f"{kept.page}/download?format=txt&lang=de&show=both").text
+    assert SAID[1] in download and "iagnos" not in download
+    assert (kept.poll()["flags"], kept.poll()["requests"], kept.row(2)["cut"]) == ([], [], True)
+    assert "was cut" in kept.correct(2, "Back again", seen="").json["error"]
+
+
+def test_an_unkept_lecture_is_cut_too_and_a_late_translation_does_not_bring_it_back(unkept, student, campus):
+    student.read(unkept.course, lang="fr")
+    go_on(unkept)
+    unkept.flag(student, 2, suggestion="It is zebrafever.")
+    unkept.cut(first=2, last=2)
+    campus.bus.caption(line(2, "Le zebrafever.", lang="fr", source="en"))
+    job = campus.bus.sent(m.Translate)[0]
+    campus.bus.emit(m.Translated(job.job, job.texts))
+    assert traces(campus.data) == []
+
+
+def test_a_cut_by_time_takes_whole_lines_and_part_of_the_pauses(kept):
+    kept.campus.bus.caption(line(3, "After a pause.", start=10, end=12), line(4, "End.", start=12.2, end=13))
+    planned = kept.lecturer.get(f"{kept.editor}/cut?start=0:05&end=0.11", headers=JSON).json
+    assert planned == {"first": 2, "last": 3, "start": 4, "end": 12.2}
+    assert not kept.row(2)["cut"], "asking cuts nothing"
+    assert kept.cut(first=3, last=3).json["start"] == 9
+
+
+def test_a_lecture_with_audio_alone_is_cut_by_time(campus, ada, course):
+    desk = Desk(campus, ada, course, keep_audio=True)
+    speak(desk)
+    desk.end()
+    assert desk.cut(start="0:01", end="0:00:03").status_code == 200
+    assert loud_seconds(campus.live.recordings.path(desk.id)) == [0, 3, 4, 5, 6, 7]
+
+
+@pytest.mark.parametrize(
+    ("passage", "cause"),
+    [
+        ({"start": "soon", "end": "0:04"}, "not a time"),
+        ({"start": "0:04", "end": "0:02"}, "must end after"),
+        ({"start": "0:04", "end": "9:00"}, "not been captioned yet"),
+        ({"first": 7, "last": 10**30}, "no finished lines"),
+    ],
+)
+def test_a_passage_that_is_not_there_is_refused(kept, passage, cause):
+    assert cause in kept.cut(**passage).json["error"]
+    assert recorded_cuts(kept.campus.db) == []
+
+
+def test_a_recorded_cut_is_made_again_in_an_older_copy_with_no_server(
+    kept, student, campus, tmp_path_factory
+):
+    speak(kept)
+    go_on(kept)
+    kept.flag(student, 2, suggestion="It is zebrafever.")
+    kept.end()
+    older = shutil.copytree(campus.data, tmp_path_factory.mktemp("older") / "data")
+    kept.cut(first=2, last=2)
+    [cut] = recorded_cuts(campus.db)
+    assert traces(older)
+
+    with open_database(older) as db:
+        for _again in range(2):
+            apply_cut(db, older, cut)
+        assert recorded_cuts(db) == [cut]
+        assert [each.text for each in kept_lines(db, kept.id, [1, 2], languages=())] == [SAID[1], ""]
+    assert traces(older) == []
+    assert loud_seconds(older / "audio" / f"{kept.id}.opus") == [0, 1, 2, 3, 6, 7]

@@ -1,0 +1,78 @@
+"""Anyone who was recorded can ask for a cut."""
+
+import re
+
+from tests.editing.desk import send
+
+BANNER = "1 request for a cut"
+
+
+def ask(person, desk, message="My question near the end", query="title=linear+algebra"):
+    return person.post(f"/cut-requests/new/{desk.id}?{query}", message=message)
+
+
+def test_without_the_code_one_asks_and_learns_that_it_was_cut(kept, campus, ada, assistant):
+    kept.end()
+    stranger = campus.visitor()
+    listed = stranger.get("/cut-requests?day=2027-01-04&title=Linear Algebra.").text
+    assert "gradient" not in listed
+    address = re.search(r'href="(/cut-requests/new/[^"]+)"', listed)[1]
+    receipt = stranger.post(address, message="<b>My</b> question").headers["Location"]
+    assert "has not decided yet" in campus.visitor().get(receipt).text
+
+    assert BANNER in ada.get("/teach").text
+    assert BANNER not in assistant.get("/teach").text and kept.poll(assistant)["requests"] == []
+    [request] = kept.poll()["requests"]
+    assert request["message"] == "<b>My</b> question"
+    kept.cut(first=2, last=2, requests=request["id"])
+    assert "has cut the passage" in stranger.get(receipt).text
+    assert BANNER not in ada.get("/teach").text
+
+
+def test_a_refusal_needs_a_reason_which_replaces_the_message(kept, campus, ada):
+    receipt = ask(campus.visitor(), kept).headers["Location"]
+    assert BANNER in ada.get(f"/teach/{kept.course.id}/edit/waiting").text
+    decline = f"{kept.editor}/requests/1/decline"
+    assert "must not be empty" in send(ada, decline, reason=" ").json["error"]
+    send(ada, decline, reason="That is <my> voice.")
+    assert "That is &lt;my&gt; voice." in campus.visitor().get(receipt).text
+    assert b"My question" not in campus.stored_bytes()
+
+
+def test_a_closed_course_is_not_listed_unless_it_was_held_in_a_hall(kept, campus, student):
+    stranger = campus.visitor()
+    assert "Linear Algebra" not in stranger.get("/cut-requests?title=Lin").text
+    assert ask(stranger, kept, query="").status_code == 404
+    assert "Linear Algebra" in student.get("/cut-requests").text
+    campus.db["lectures"].update(kept.id, {"hall_id": campus.hall().id})
+    assert "Linear Algebra" in stranger.get("/cut-requests").text
+    assert "Linear Algebra" not in stranger.get("/cut-requests?day=2027-01-05").text
+    assert "is not a date" in stranger.get("/cut-requests?day=Monday").text
+
+
+def test_a_request_needs_a_line_or_a_message_and_a_refused_one_is_not_lost(kept, student):
+    assert "must not be empty" in ask(student, kept, "").text
+    refused = ask(student, kept, "word " * 500).text
+    assert "2000 characters" in refused and "word word" in refused
+    assert ask(student, kept, "", "line=2").status_code == 303
+    assert [each["line"] for each in kept.poll()["requests"]] == [2]
+
+
+def test_requests_are_limited(kept, student):
+    assert [ask(student, kept).status_code for _ in range(61)] == [303] * 50 + [400] * 10 + [429]
+
+
+def test_a_request_lapses_with_the_text_of_an_unkept_lecture(unkept, student, ada):
+    receipt = ask(student, unkept).headers["Location"]
+    unkept.end()
+    assert BANNER not in ada.get("/teach").text
+    assert "nothing of the lecture is stored" in student.get(receipt).text
+    assert "Nothing of this lecture is stored" in ask(student, unkept).text
+
+
+def test_administrators_see_a_request_after_a_week(kept, campus, student):
+    ask(student, kept)
+    kept.end()
+    assert BANNER not in campus.person("root", "administrator").get("/teach").text
+    campus.wait(7 * 24 * 3600)
+    assert BANNER in campus.person("root").get("/teach").text
