@@ -79,6 +79,7 @@ def to_docx(document: Document) -> bytes:
     from docx.shared import Cm, Pt, RGBColor
 
     file = docx.Document()
+    file.sections[0].page_width, file.sections[0].page_height = Cm(21), Cm(29.7)
     properties = file.core_properties
     properties.title, properties.author, properties.comments = _in_xml(document.course), "", ""
     file.add_heading(_in_xml(document.course), 1)

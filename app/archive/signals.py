@@ -14,5 +14,3 @@ searched = _signals.signal("searched")
 """With `course_id`, which is None for a search of all courses, and `found`. Never with the words."""
 downloaded = _signals.signal("downloaded")
 """With `lecture`, `format` and `lang`, which is None for the words as spoken."""
-lines_replaced = _signals.signal("lines_replaced")
-"""With `lecture_id` and `lines`. Its sender is the database, since it is sent without an app too."""

@@ -38,8 +38,6 @@ def replace_lines(
             _replace(versions, line, by == "person")
 
     changed = change_lines(db, lecture_id, lines, rule)
-    if changed:
-        signals.lines_replaced.send(db, lecture_id=lecture_id, lines=changed)
     if any(line.cut for line in changed):
         scrub(db)
     return changed

@@ -23,7 +23,7 @@ def pairs(run: str) -> list[str]:
 
 def index_words(text: str) -> set[str]:
     """An unspaced script is indexed by its characters and by their pairs."""
-    found = set()
+    found: set[str] = set()
     for run, word in WORD.findall(folded(text)):
         if run:
             found.update(run, pairs(run))

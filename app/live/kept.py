@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import msgspec
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 from sqlite_utils import Database
 
 from app.archive import index
@@ -39,7 +39,7 @@ def track(line: Caption) -> str:
 
 
 def as_kept(line: Caption, **changes: Any) -> KeptLine:
-    return KeptLine(**asdict(line) | {"final": True, "stable": len(line.text)} | changes)
+    return replace(KeptLine(**asdict(line)), final=True, stable=len(line.text), **changes)
 
 
 def kept_lines(
