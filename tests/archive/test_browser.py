@@ -16,6 +16,7 @@ from tests.web.test_accessibility import NARROWEST, RULES
 
 AUDIO = Path(__file__).parents[1] / "audio" / "en.opus"
 MODULE = "import(document.querySelector('script[type=module]').src)"
+REFRESH = f"void {MODULE}.then(page => page.lecture.refresh())"
 
 
 @pytest.fixture
@@ -46,11 +47,20 @@ def translate(server, jobs):
         server.emit(answer(job))
 
 
-def test_a_click_seeks_and_the_mark_follows_the_audio(page):
+def test_a_click_seeks_and_the_mark_follows_the_audio(server, page, lecture):
     page.get_by_text("Sentence <i>2</i>.").click()
     expect(page.locator(".current")).to_have_attribute("data-id", "2")
     expect(page.locator(".current")).to_have_attribute("data-id", "3")
     assert 6 <= page.evaluate("player.currentTime") < 12
+
+    # A cut takes the file away for a moment, then puts another in its place.
+    (file := server.data / "audio" / f"{lecture.id}.opus").unlink()
+    page.evaluate(REFRESH)
+    page.wait_for_function("() => player.hidden && player.paused")
+    shutil.copy(AUDIO, file)
+    page.evaluate(REFRESH)
+    page.wait_for_function("() => !player.hidden && player.played.length")
+    assert page.evaluate("player.played.start(0)") >= 6
 
 
 def test_a_search_leads_to_the_sentence_in_its_language(server, page, lecture):
@@ -76,7 +86,7 @@ def test_an_open_page_follows_corrections_cuts_and_deletion(server, visit, page,
     for label in ("Rename or delete", "Delete the lecture", "Delete for good"):
         lecturer.get_by_text(label, exact=True).first.click()
     expect(lecturer.get_by_text("No lecture of this course has been kept.")).to_be_visible()
-    page.evaluate(f"void {MODULE}.then(page => page.lecture.refresh())")
+    page.evaluate(REFRESH)
     expect(page.get_by_text("There is nothing at this address.")).to_be_visible()
 
 
