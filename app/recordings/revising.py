@@ -1,6 +1,6 @@
 """Fitting the words of a second hearing into the lines that the live captions made. Plain functions.
 
-Notes, links and corrections hang on line ids, so no line is added or dropped. Words that both hearings
+Notes, links and corrections hang on line ids, so no line moves or is dropped. Words that both hearings
 found at about the same time tie them together, and the words between those go to the nearest line.
 """
 
@@ -16,7 +16,7 @@ from rapidfuzz.distance import Indel
 
 from app.live.kept import KeptLine
 from engine.bus.messages import Transcribed
-from engine.caption import SAMPLE_RATE, Word
+from engine.caption import SAMPLE_RATE, Caption, Word
 from engine.languages import UNSPACED
 
 SAME_TIME_S = 1.5
@@ -43,15 +43,38 @@ def revised(lines: Sequence[KeptLine], answer: Transcribed, start_s: float) -> l
     if not lines:
         return []
     span = start_s, answer.until / SAMPLE_RATE
-    space = "" if lines[0].lang in UNSPACED else " "
-    old = [Placed(i, word) for i, line in enumerate(lines) for word in _spaced(_words_of(line), space)]
-    new = [word for line in answer.lines for word in _spaced(line.words, space)]
-    new += _spaced(answer.open_line, space)
+    lang = lines[0].lang
+    old = [Placed(i, word) for i, line in enumerate(lines) for word in _spaced(_words_of(line), lang)]
+    new = [word for line in answer.lines for word in _spaced(line.words, lang)]
+    new += _spaced(answer.open_line, lang)
     by_line = defaultdict(list)
     for index, word in _merged(lines, old, new, span):
         by_line[index].append(word)
     changed = (_with_words(line, by_line[i]) for i, line in enumerate(lines) if not _is_guarded(line))
     return [line for line in changed if line]
+
+
+def revised_to_the_end(lines: Sequence[KeptLine], answer: Transcribed, start_s: float) -> list[Caption]:
+    """As `revised`, where the last of the lines marks the lecture's end as lost.
+
+    No id follows that one, so what was said there gets lines of its own, and the mark moves behind them.
+    """
+    *earlier, lost = lines
+    heard = [*(line.words for line in answer.lines), answer.open_line]
+    late = [found for words in heard if (found := [w for w in words if w.end > lost.start + MARK_INSET_S])]
+    if not late:
+        return list(revised(lines, answer, start_s))
+    early = tuple(
+        word for words in heard for word in _spaced(words, lost.lang) if word.end <= lost.start + MARK_INSET_S
+    )
+    changed: list[Caption] = list(revised(earlier, replace(answer, lines=(), open_line=early), start_s))
+    blank = replace(lost, start=math.inf, end=0.0)
+    changed += filter(
+        None, (_with_words(replace(blank, id=lost.id + i), words) for i, words in enumerate(late))
+    )
+    if (until_s := answer.until / SAMPLE_RATE) < lost.end:
+        changed.append(replace(lost, id=lost.id + len(late), start=until_s))
+    return changed
 
 
 def _merged(
@@ -62,18 +85,18 @@ def _merged(
     def is_free(word: Word) -> bool:
         return not any(start < word.end and word.start < end for start, end in guarded)
 
-    def is_inside(word: Word) -> bool:
+    def may_go(word: Word) -> bool:
         """By its end, since Whisper counts a pause as part of the word after it."""
-        return span[0] < word.end <= span[1]
+        return span[0] < word.end <= span[1] and is_free(word)
 
     ties = [(-1, -1), *_ties([word for _, word in old], new, span), (len(old), len(new))]
     for (old_from, new_from), (old_to, new_to) in pairwise(ties):
         before, after = old[old_from + 1 : old_to], new[new_from + 1 : new_to]
-        stays = [placed for placed in before if not (is_inside(placed.word) and is_free(placed.word))]
+        stays = [placed for placed in before if not may_go(placed.word)]
         first = old[old_from].line if old_from >= 0 else 0
         last = old[old_to].line if old_to < len(old) else len(lines) - 1
         after = [word for word in after if is_free(word)]
-        if _is_better(after, [placed.word for placed in before if placed not in stays]):
+        if _is_better(after, [word for _, word in before if may_go(word)]):
             placed = list(_in_nearest_lines(after, lines, first, last))
             yield from sorted([*stays, *placed], key=lambda each: (each.line, each.word.end))
         else:
@@ -162,8 +185,9 @@ def _words_of(line: KeptLine) -> Sequence[Word]:
     return [Word(t, line.start + i * step, line.start + (i + 1) * step, SURE) for i, t in enumerate(texts)]
 
 
-def _spaced(words: Sequence[Word], space: str) -> list[Word]:
+def _spaced(words: Sequence[Word], lang: str) -> list[Word]:
     """A line's first word has lost its space, and may not stay the first."""
+    space = "" if lang in UNSPACED else " "
     return [replace(word, text=space + word.text.lstrip()) for word in words[:1]] + list(words[1:])
 
 

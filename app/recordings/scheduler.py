@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
+import av
 import gevent
 from flask import Flask
 from msgspec.structs import replace
@@ -78,10 +79,15 @@ class Scheduler:
             self._begin_jobs(max(1, len(live().engine.workers)))
 
     def hear(self, event: m.Event) -> None:
-        if isinstance(event, m.Transcribed) and (job := self._jobs.pop(event.job, None)):
+        if isinstance(event, m.Transcribed) and (job := self._jobs.get(event.job)):
+            try:
+                if job.piece.is_wanted():
+                    job.piece.accept(event)
+            except Exception:
+                self._fail(event.job, "Its text could not be stored.")
+                raise
+            del self._jobs[event.job]
             self.setbacks.pop(job.lecture_id, None)
-            if job.piece.is_wanted():
-                job.piece.accept(event)
             self.tick()
         elif isinstance(event, m.Failed) and event.name in self._jobs:
             self._fail(event.name, event.reason)
@@ -122,7 +128,7 @@ class Scheduler:
 def _read(piece: Piece) -> bytes | None:
     try:
         return piece.read()
-    except (OSError, ValueError):  # PyAV's errors are of these kinds too
+    except (OSError, av.FFmpegError):
         return None
 
 

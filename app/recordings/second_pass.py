@@ -10,7 +10,7 @@ from app.live import audio_files
 from app.live.kept import KeptLine, kept_lines
 from app.live.lectures import Lecture, get_lecture
 from app.live.service import live
-from app.recordings.revising import revised
+from app.recordings.revising import revised, revised_to_the_end
 from app.recordings.scheduler import PIECE, Waiting
 from engine.bus import messages as m
 from engine.caption import SAMPLE_RATE
@@ -91,8 +91,11 @@ class LecturePiece:
         return is_pending(self._lecture_id) and live().recordings.cuts(self._lecture_id) == self._cuts
 
     def accept(self, answer: m.Transcribed) -> None:
-        lines = revised(self._lines(), answer, self._start / SAMPLE_RATE)
-        replace_lines(db(), self._lecture_id, lines, by="machine")
+        lines, sql = self._lines(), "SELECT max(id) FROM kept_lines WHERE lecture_id = ?"
+        [last_id] = db().execute(sql, [self._lecture_id]).fetchone()
+        ends_lost = lines and (lines[-1].id, lines[-1].mark) == (last_id, "lost")
+        changed = (revised_to_the_end if ends_lost else revised)(lines, answer, self._start / SAMPLE_RATE)
+        replace_lines(db(), self._lecture_id, changed, by="machine")
         sql = "UPDATE second_passes SET heard = ? WHERE lecture_id = ?"
         db().execute(sql, [answer.until, self._lecture_id])
 

@@ -29,7 +29,7 @@ def transcribe(
 
 
 def transcribe_piece(job: Transcribe, whisper: Whisper) -> Transcribed:
-    """Piece after piece, a recording gets the windows and lines that it would get as a whole."""
+    """A piece ends between two windows, so that no word is cut in two."""
     whisper.require(job.lang)
     windows, until = list(_windows([job.pcm], job.offset)), job.offset + len(job.pcm) // 2
     if job.more:

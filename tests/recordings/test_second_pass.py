@@ -116,3 +116,19 @@ def test_a_job_that_fails_or_is_lost_is_sent_again(campus, ada, course):
     assert m.Cancel(lost.job) in campus.bus.commands
     answer(campus, job, *HEARD)
     assert texts(campus) == [line.text for line in HEARD]
+
+
+def test_an_end_that_the_engine_never_heard_gets_lines_of_its_own(campus, ada, course, monkeypatch):
+    monkeypatch.setattr(second_pass, "PIECE", 7 * RATE)
+    lost = replace(LIVE[1], text="", words=(), start=1.5, end=8, mark="lost")
+    [job] = hold(campus, ada, course, [LIVE[0], lost])
+    answer(campus, job, HEARD[0], said(1, "Why?", 2.2), said(2, "Tell nobody this.", 3), until=5 * RATE)
+    assert [line.mark for line in kept_lines(campus.db, 1)] == [None, None, None, "lost"]
+    [job] = settle(campus)
+    answer(campus, job, HEARD[2])
+    assert [(line.text, line.start) for line in kept_lines(campus.db, 1)] == [
+        ("The sum converges.", 0),
+        ("Why?", 2.2),
+        ("Tell nobody this.", 3),
+        ("It is real.", 6),
+    ]
