@@ -1,7 +1,10 @@
 import json
+from collections.abc import Callable
 from typing import Any
 
 import click
+
+Command = Callable[..., None]
 
 LABELS = {
     "readers": "Readers",
@@ -19,7 +22,7 @@ LABELS = {
 }
 
 
-def _count(name: str, least: int, most: int | None, default: int, text: str) -> Any:
+def _count(name: str, least: int, most: int | None, default: int, text: str) -> Callable[[Command], Command]:
     kind = click.IntRange(least, most)
     return click.option(name, type=kind, default=default, show_default=True, metavar="N", help=text)
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import itertools
 import re
 import secrets
 import tempfile
@@ -130,8 +129,10 @@ class Campus:
         }
 
     def close(self) -> None:
-        for person in itertools.chain(self._readers, self._halls):
-            person.socket.close()
+        for reader in self._readers:
+            reader.socket.close()
+        for hall in self._halls:
+            hall.socket.close()
 
     def _add_reader(self, joined: list[Browser] | None = None) -> Reader:
         """With the cookie of one who has `joined` the same hall, or else with none."""

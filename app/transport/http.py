@@ -24,6 +24,8 @@ HandOver = Callable[[WSGIEnvironment, bytes, socket.socket], bool]
 
 
 class _Handler(pywsgi.WSGIHandler):  # type: ignore[misc]
+    socket: Any
+
     def log_error(self, msg: str, *args: object) -> None:
         """Its messages about malformed requests name the client's address."""
 

@@ -23,6 +23,8 @@ from engine.bus.redis_client import redis_client
 log = logging.getLogger(__name__)
 
 BEAT_S = 0.5
+GATHER_S = 0.01
+"""The pause after a batch. A round trip to Redis costs more than all else that a caption needs."""
 SILENT_S = 2
 """Since a batch goes out with each beat, even an empty one, this much silence is a broken connection."""
 MOST_UNSENT = 10_000
@@ -40,7 +42,7 @@ class Batch(msgspec.Struct):
 
 class _Queue(socketio.RedisManager, Rooms):  # type: ignore[misc]
     def __init__(self, url: SecretStr, channel: str, write_only: bool) -> None:
-        super().__init__(url.get_secret_value(), channel, write_only, _QUIET)
+        socketio.RedisManager.__init__(self, url.get_secret_value(), channel, write_only, _QUIET)
         self.redis = redis_client(url)
 
     def _redis_connect(self) -> None:
@@ -76,8 +78,7 @@ class Publisher(_Queue):
                     "Redis reaches the readers again." if works else "Redis does not reach the readers."
                 )
             self.works = works
-            if not works:
-                gevent.sleep(BEAT_S)
+            gevent.sleep(GATHER_S if works else BEAT_S)
 
     def _publish(self, data: dict[str, Any]) -> None:
         if data["method"] == "emit":

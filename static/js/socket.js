@@ -6,7 +6,8 @@ export function connect(namespace, auth, onRefused, options = {}) {
     auth,
     transports: ["websocket", "polling"],
     tryAllTransports: true,
-    // Known before the namespace is, so that the server can give the connection to another process.
+    // A reader's connection is its own and says so, since the server may give it to another process.
+    forceNew: true,
     query: namespace === "/read" ? { reader: 1 } : {},
     reconnectionDelayMax: 3000,
     ...options,

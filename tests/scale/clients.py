@@ -2,7 +2,6 @@
 
 import json
 import socket
-import ssl
 
 import requests
 import websocket
@@ -41,9 +40,7 @@ class Lecture:
 class Reader:
     def __init__(self, lecture):
         options = {"sockopt": [(socket.SOL_SOCKET, socket.SO_RCVBUF, 8192)], "cookie": lecture.cookie}
-        self.raw = open_socket(
-            lecture.server, "&reader=1", sslopt={"cert_reqs": ssl.CERT_REQUIRED}, **options
-        )
+        self.raw = open_socket(lecture.server, "&reader=1", **options)
         self.port, self.captions, self.events = self.raw.sock.getsockname()[1], [], []
         self.raw.send(f"40/read,{json.dumps({'course': lecture.course.id})}")
         self.admission = self.raw.recv()

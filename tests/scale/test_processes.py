@@ -26,7 +26,7 @@ def server(redis, tmp_path_factory):
     yield running
     children = reader_processes(running)
     running.process.kill()
-    assert psutil.wait_procs(children, timeout=20)[1] == [] or all(map(has_ended, children))
+    until(lambda: all(map(has_ended, children)))
     printed = "".join(running.output)
     assert "Traceback" not in printed and redis.password not in printed, printed
 
@@ -169,6 +169,21 @@ def test_a_process_that_hangs_is_replaced(server, lecture):
     holder(server, reader).send_signal(signal.SIGSTOP)
     reader.read_to_the_end()
     assert server.printed("(has not answered)")
+
+
+def test_lines_that_a_full_disk_keeps_in_memory_are_not_missed(server, lecture):
+    """The last test on this server, whose main process keeps new readers for a while."""
+    reader, main = lecture.reader(), psutil.Process(server.process.pid)
+    limits = main.rlimit(psutil.RLIMIT_FSIZE)
+    main.rlimit(psutil.RLIMIT_FSIZE, (1, limits[1]))
+    lecture.say(range(3))
+    reader.read_until(2)
+    reader.raw.send('42/read,1["follow",{"lang":"de"}]')
+    while reader.receive() != "41/read,":
+        pass
+    returned = lecture.reader(lang="de")
+    assert returned.ids == [0, 1, 2] and holder(server, returned) is None
+    main.rlimit(psutil.RLIMIT_FSIZE, limits)
 
 
 @pytest.mark.parametrize(

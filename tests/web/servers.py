@@ -139,6 +139,7 @@ class ScriptedServer(Server):
     def session(self, course):
         """Signed in as the course's lecturer."""
         http = requests.Session()
+        http.headers["Referer"] = self.url  # over HTTPS, a form needs one
         form = {"csrf_token": csrf_token(http.get(f"{self.url}/sign-in").text), "password": PASSWORD}
         http.post(f"{self.url}/sign-in", form | {"email": self.lecturer_of(course)})
         return http

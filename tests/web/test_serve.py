@@ -12,6 +12,7 @@ import websocket
 from playwright.sync_api import expect
 
 from engine.bus import messages as m
+from tests.scale.clients import Lecture
 from tests.web.harness import line
 from tests.web.servers import ROOT, ScriptedServer, until
 
@@ -86,8 +87,15 @@ def test_over_https_nothing_about_a_visitor_is_printed(tmp_path, monkeypatch):
     )
     for name, path in (("AUDIMAX_TLS_CERT", cert), ("AUDIMAX_TLS_KEY", key), ("SSL_CERT_FILE", cert)):
         monkeypatch.setenv(name, str(path))
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(cert))
     server = ScriptedServer(tmp_path / "data")
     try:
+        lecture = Lecture(server)
+        reader = lecture.reader()
+        for id in range(50):
+            lecture.say([id], padding=800)
+            reader.read_until(id)
+        assert lecture.reader().ids == list(range(50))  # an answer that takes many writes
         response = requests.get(f"{server.url}/sign-in", verify=cert, headers={"User-Agent": "Telltale"})
         assert "; Secure" in response.headers["Set-Cookie"]
         address = f"wss://127.0.0.1:{server.port}/socket.io/?EIO=4&transport=websocket"
