@@ -58,9 +58,9 @@ def test_a_click_seeks_and_the_mark_follows_the_audio(server, page, lecture):
     page.evaluate(REFRESH)
     page.wait_for_function("() => player.hidden && player.paused")
     shutil.copy(AUDIO, file)
+    page.evaluate("() => { player.onplaying = () => (window.resumedAt ??= [player.currentTime]) }")
     page.evaluate(REFRESH)
-    page.wait_for_function("() => !player.hidden && player.played.length")
-    assert page.evaluate("player.played.start(0)") >= 6
+    assert page.wait_for_function("() => window.resumedAt").json_value()[0] >= 6
 
 
 def test_a_search_leads_to_the_sentence_in_its_language(server, page, lecture):
