@@ -51,7 +51,7 @@ def is_own_lecturer(course_id: int, user_id: int) -> bool:
 
 
 def sweep() -> None:
-    sql = "DELETE FROM lost_taps WHERE (SELECT started_at FROM lectures WHERE id = lecture_id) < ?"
+    sql = "DELETE FROM lost_taps WHERE lecture_id IN (SELECT id FROM lectures WHERE started_at < ?)"
     db().execute(sql, [now() - KEPT_DAYS * 24 * 3600])
 
 

@@ -23,7 +23,7 @@ blueprint = Blueprint("lost", __name__)
 
 
 @blueprint.post("/c/<int:course_id>/lost")
-@limiter.limit("1000/minute")
+@limiter.limit("3000/minute")
 def tap(course_id: int) -> Response:
     if (session := live().running(readable_course(course_id).id)) is None:
         raise AudimaxError(_("No lecture is running."))

@@ -108,7 +108,9 @@ def sweep() -> None:
 
 def _select(course_id: int, where: str, values: Parameters, team: bool, order: str = "id") -> list[Message]:
     visible = "true" if team else _FOR_STUDENTS
-    sql = f"SELECT * FROM chat_messages m WHERE course_id = ? AND {visible} AND {where} ORDER BY {order}"
+    # likely(): or SQLite reads the whole course to find a few ids.
+    sql = f"""SELECT * FROM chat_messages m WHERE likely(course_id = ?) AND {visible} AND {where}
+              ORDER BY {order}"""
     return [
         msgspec.convert(row | {"translations": json.loads(row["translations"])}, Message, strict=False)
         for row in db().query(sql, [course_id, *values])

@@ -2,7 +2,6 @@ from flask import Flask
 
 from app.context import db
 from app.i18n import N_
-from app.live import signals
 from app.live.service import live
 from app.materials import lecturer_pages, reader_pages, staff_page, terms
 from app.materials.suggestions import Suggestions
@@ -11,8 +10,7 @@ from app.pages import Link, add_link, fill_slot
 
 def register(app: Flask) -> None:
     live().glossary_of = lambda course_id: terms.course_glossary(db(), course_id)
-    suggestions = app.extensions["term_suggestions"] = Suggestions()
-    signals.engine_event.connect(suggestions.on_event, live())
+    app.extensions["term_suggestions"] = Suggestions()
     for pages in (lecturer_pages, reader_pages, staff_page):
         app.register_blueprint(pages.blueprint)
     for slot in ("course", "console"):

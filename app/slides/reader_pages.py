@@ -31,12 +31,6 @@ def of_lecture(course_id: int, lecture_id: int) -> Response:
     return jsonify(timeline(readable_lecture(course_id, lecture_id)[1]))
 
 
-@blueprint.get("/<int:deck_id>")
-def texts(course_id: int, deck_id: int) -> Response:
-    deck = _visible_deck(course_id, deck_id)
-    return _cached(jsonify(texts=decks.texts(deck, deck.lang)))
-
-
 @blueprint.get("/<int:deck_id>/<int:page>.webp")
 def picture(course_id: int, deck_id: int, page: int) -> Response:
     path = decks.picture(_visible_deck(course_id, deck_id), page)
@@ -46,19 +40,19 @@ def picture(course_id: int, deck_id: int, page: int) -> Response:
 
 
 @blueprint.get("/<int:deck_id>/<int:page>")
-def translation(course_id: int, deck_id: int, page: int) -> Response:
-    """`text` is null until it is there. The next page is translated ahead."""
+def text(course_id: int, deck_id: int, page: int) -> Response:
+    """A page's text in `lang`: null until it is translated. The next page is translated ahead."""
     deck, lang = _visible_deck(course_id, deck_id), language_code(request.args["lang"])
     original = found(translations.page_text(deck, deck.lang, page))
     if translations.can_translate(deck, lang):
         translations.want(deck, lang, (page, page + 1))
-    text = translations.page_text(deck, lang, page) if original else ""
-    if text is None and (live().engine.outage or translations.has_failed(deck, lang, page)):
+    wording = translations.page_text(deck, lang, page) if original else ""
+    if wording is None and (live().engine.outage or translations.has_failed(deck, lang, page)):
         raise AudimaxError(_("The translation is not available at the moment."))
-    if text is None and not translations.can_translate(deck, lang):
+    if wording is None and not translations.can_translate(deck, lang):
         names = {"source": language_name(deck.lang), "target": language_name(lang)}
         raise AudimaxError(_("This server cannot translate from %(source)s into %(target)s.", **names))
-    return jsonify(text=text)
+    return jsonify(text=None) if wording is None else _cached(jsonify(text=wording))
 
 
 def _visible_deck(course_id: int, deck_id: int) -> Deck:

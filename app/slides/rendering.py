@@ -49,7 +49,10 @@ def render(path: Path, folder: Path, numbers: range) -> None:
         width, height = page.get_size()
         # Comments are the lecturer's own, and no projector shows them.
         bitmap = page.render(scale=min(WIDTH / width, HEIGHT / height), draw_annots=False, rev_byteorder=True)
-        bitmap.to_pil().save(folder / f"{number}.webp", quality=75, method=1)
+        try:
+            bitmap.to_pil().save(folder / f"{number}.webp", quality=75, method=1)
+        except OSError as error:
+            raise Refusal(N_("The server cannot store its pages. The disk may be full.")) from error
         page.close()
 
 

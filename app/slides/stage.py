@@ -44,10 +44,12 @@ class Stage:
         if not session or not turn or not (deck := decks.get_deck(course_id, turn.deck_id)):
             return {"deck": None}
         following = self._following.get(session.lecture.id)
+        page = following.follower.page if following else turn.page
         return {
             "lecture": session.lecture.id,
             "deck": deck.for_readers(),
-            "page": following.follower.page if following else turn.page,
+            "page": page,
+            "text": translations.page_text(deck, deck.lang, page),
             "by_speech": turn.by_speech,
         }
 

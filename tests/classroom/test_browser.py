@@ -60,6 +60,8 @@ def test_a_student_is_lost_asks_and_is_answered(server, visit):
         assert Axe().run(page).violations_count == 0
     assert anna.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
+    console.select_option("#chat-order", "questions")
+    expect(console.locator("#chat-empty")).to_have_text("No open questions.")
     console.select_option("#chat-order", "all")
     console.get_by_role("button", name="Hide").first.click()
     expect(wei.locator("#chat li")).to_have_count(0)

@@ -44,6 +44,8 @@ def test_slides_follow_the_speech_the_presenter_and_the_archive(server, visit):
         console.get_by_role("link", name="Open the presenter view").click()
     presenter = opened.value
     expect(presenter.locator("#page")).to_have_text("Slide 2 of 4")
+    presenter.keyboard.press("f")
+    expect(presenter.locator("footer")).to_be_hidden()
     for key in ("PageDown", "PageDown", "PageDown", "ArrowLeft"):
         presenter.keyboard.press(key)
     expect(student.locator("#slide-return")).to_have_text("Back to slide 3")

@@ -47,8 +47,10 @@ def test_a_deck_with_nothing_to_choose_from_stays_put(texts):
     assert follow(TALK, texts) == align(index(texts), TALK) == [1] * 4
 
 
-def test_with_hindsight_a_leap_is_placed_at_its_first_line():
-    assert align(index(), [TALK[0]] * 2 + [TALK[3]] * 5) == [1] * 2 + [4] * 5
+def test_with_hindsight_a_turn_is_placed_at_its_first_line_and_an_aside_is_ignored():
+    lines = [TALK[0], TALK[3], TALK[0]] + [TALK[2]] * 4
+    assert align(index(), lines) == [1] * 3 + [3] * 4
+    assert follow(lines)[3] == 1
 
 
 def test_any_talk_gives_pages_of_the_deck():

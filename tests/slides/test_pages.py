@@ -34,14 +34,14 @@ def test_one_upload_read_apart_gives_terms_and_slides_once_the_lecture_starts(ca
     assert "new terms from week 1.pdf" in upload(ada, course)
     assert "Laplacian" in [row["text"] for row in campus.db["terms"].rows]
     assert ada.get("/c/1/slides/1/1.webp").status_code == 200
-    for path in ("1", "1/1.webp", "1/1?lang=de"):
+    for path in ("1/1?lang=en", "1/1.webp", "1/1?lang=de"):
         assert student.get(f"/c/1/slides/{path}").status_code == 404
     ada.console(course).ask("start")
     picture = student.get("/c/1/slides/1/4.webp")
     assert picture.headers["Cache-Control"].startswith("private, max-age")
     image = Image.open(io.BytesIO(picture.data))
     assert image.height == rendering.HEIGHT and image.convert("L").getextrema()[0] < 100
-    assert get(student, "/c/1/slides/1")["texts"]["2"] == "\n".join(PAGES[1])
+    assert get(student, "/c/1/slides/1/2", lang="en")["text"] == "\n".join(PAGES[1])
     assert student.get("/c/1/slides/1/5.webp").status_code == 404
     assert campus.visitor().get("/c/1/slides/1/1.webp").status_code == 403
     assert campus.course(ada, access="public") and student.get("/c/2/slides/1/1.webp").status_code == 404

@@ -1,5 +1,5 @@
 // The footer's "I'm lost", and the button that opens the chat.
-import { feed, view } from "../live/reader.js";
+import { feed, view, whenFollowed } from "../live/reader.js";
 import { isRunning } from "../live/state.js";
 import { _, byId, locale, setText } from "../page.js";
 import { get, post } from "../request.js";
@@ -60,7 +60,6 @@ opener.onclick = () => openChat(panel.hidden).then(() => panel.hidden || panel.f
 byId("close-chat").onclick = closeChat;
 panel.addEventListener("keydown", ({ key }) => key === "Escape" && closeChat());
 feed.socket.on("chat", hear);
-feed.addEventListener("followed", load);
 feed.addEventListener("status", offerLost);
 offerLost();
-if (feed.online) load();
+whenFollowed(load);

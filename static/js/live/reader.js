@@ -15,6 +15,7 @@ export const feed = new Feed(Number(document.body.dataset.course));
 export const transcript = new Transcript(feed);
 
 const COUNTDOWN_S = 12 * 3600;
+const SETTLE_MS = 300;
 const VIEWS = ["transcript", "both", "translation"];
 const field = (name) => document.querySelector(`#settings [name=${name}]`);
 const linked = new URLSearchParams(location.search);
@@ -36,6 +37,15 @@ function readingLanguage({ lang, languages: working, failed = [] }) {
 
 /** `show` is the view; `lang` is the student's language, also while they read the transcript alone. */
 export const view = () => ({ show, lang: reading });
+
+/** Calls `load` whenever pushes may have been missed. A page follows twice as it starts, which counts once. */
+export function whenFollowed(load) {
+  let timer = feed.online ? setTimeout(load, SETTLE_MS) : 0;
+  feed.addEventListener("followed", () => {
+    clearTimeout(timer);
+    timer = setTimeout(load, SETTLE_MS);
+  });
+}
 
 function applyWish() {
   const { status } = feed;

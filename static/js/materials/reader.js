@@ -1,5 +1,5 @@
 // Highlights the course's terms in the captions, and shows a tapped one in both languages.
-import { feed, transcript } from "../live/reader.js";
+import { feed, transcript, whenFollowed } from "../live/reader.js";
 import { highlighters } from "../live/text.js";
 import { _, byId, element, languageName, stored } from "../page.js";
 import { findFacts, termFinder } from "./find.js";
@@ -78,6 +78,5 @@ function place(near) {
 }
 
 byId("lines").addEventListener("click", ({ target }) => target.matches(".term") && showTerm(target));
-feed.socket.on("connect", load);
 feed.socket.on("glossary", () => setTimeout(load, Math.random() * SPREAD_MS));
-if (feed.socket.connected) load();
+whenFollowed(load);

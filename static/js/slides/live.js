@@ -1,5 +1,5 @@
 // Brings the slides to the live page, once a lecture has any.
-import { feed, view } from "../live/reader.js";
+import { feed, view, whenFollowed } from "../live/reader.js";
 import { byId } from "../page.js";
 import { get } from "../request.js";
 
@@ -21,11 +21,10 @@ async function load() {
 }
 
 feed.socket.on("slide", show);
-feed.addEventListener("followed", load);
 feed.addEventListener("view", () => pane?.readIn(view().lang));
 let hadLecture = false;
 feed.addEventListener("status", () => {
   if (hadLecture && !feed.status.lecture) show({ deck: null });
   hadLecture = Boolean(feed.status?.lecture);
 });
-if (feed.online) load();
+whenFollowed(load);

@@ -1,9 +1,10 @@
 // The slides beside the text. They follow the lecture until the student pages on their own.
-import { _, byId, element, languageName, setText, stored } from "../page.js";
+import { _, byId, element, languageName, locale, setText, stored } from "../page.js";
 import { get } from "../request.js";
 import { loadStyles } from "../styles.js";
 
 const ASK_AGAIN_MS = 1500;
+const RETRY_MS = 15_000;
 // A hall full of pages does not fetch the next picture in the same instant.
 const SPREAD_MS = 5000;
 
@@ -19,22 +20,38 @@ let ownPage = null;
 let isOpen = stored.get(openKey) ?? !isNarrow;
 let showsText = stored.get("slide-text") ?? false;
 let lang = null;
-let texts = null;
-let asked = "";
 let ahead = 0;
-const translations = new Map();
+/** By address, the server's answer: `{ text }`, `{ error }`, or `{}` while it is awaited. */
+const texts = new Map();
 
 await loadStyles("slides.css");
 
-/** `state` has `deck`, `page` and `by_speech`. */
-export async function show(state) {
-  const isNew = state.deck?.id !== lecturer.deck?.id;
+const textAddress = (page, language) => `${base}/${lecturer.deck.id}/${page}?lang=${language}`;
+
+/** `state` has `deck`, `page`, `by_speech` and perhaps the page's `text`. */
+export function show(state) {
+  if (state.deck?.id !== lecturer.deck?.id) ownPage = null;
   lecturer = state;
-  if (isNew) ownPage = texts = null;
+  if ("text" in state) texts.set(textAddress(state.page, state.deck.lang), { text: state.text });
   draw();
-  if (!state.deck || texts) return;
-  const answer = await get(`${base}/${state.deck.id}`);
-  if (state.deck.id === lecturer.deck?.id) texts = answer.texts;
+}
+
+/** What is known now. The pane is drawn again when that changes. */
+function textOf(page, language) {
+  const address = textAddress(page, language);
+  if (!texts.has(address)) {
+    texts.set(address, {});
+    fetchText(address);
+  }
+  return texts.get(address);
+}
+
+async function fetchText(address) {
+  const answer = await get(address);
+  texts.set(address, answer);
+  if (answer.error || answer.text === null) {
+    setTimeout(() => texts.get(address) === answer && texts.delete(address) && draw(), answer.error ? RETRY_MS : ASK_AGAIN_MS);
+  }
   draw();
 }
 
@@ -54,7 +71,8 @@ function draw() {
   pane.classList.toggle("closed", !isOpen);
   byId("slides-toggle").ariaExpanded = isOpen;
   setText(byId("slide-name"), name);
-  setText(byId("slide-title"), texts?.[page]?.split("\n")[0] ?? "");
+  const { text } = textOf(page, deck.lang);
+  setText(byId("slide-title"), text?.split("\n")[0] ?? "");
   if (!isOpen) return;
   const address = `${base}/${deck.id}/${page}.webp`;
   if (picture.getAttribute("src") !== address) {
@@ -62,7 +80,7 @@ function draw() {
     clearTimeout(ahead);
     if (page < deck.pages) ahead = setTimeout(() => (new Image().src = `${base}/${deck.id}/${page + 1}.webp`), Math.random() * SPREAD_MS);
   }
-  Object.assign(picture, { alt: texts?.[page] || name, lang: texts?.[page] ? deck.lang : "" });
+  Object.assign(picture, { alt: text || name, lang: text ? deck.lang : locale });
   picture.style.aspectRatio = deck.ratio;
   byId("slide-previous").ariaDisabled = page === 1;
   byId("slide-next").ariaDisabled = page === deck.pages;
@@ -72,34 +90,19 @@ function draw() {
   setText(byId("slide-text-toggle"), translates ? _("Translate") : _("As text"));
   byId("slide-text-toggle").ariaPressed = showsText;
   byId("slide-text").hidden = !showsText;
-  if (showsText && translates) showTranslation(`${base}/${deck.id}/${page}?lang=${lang}`);
-  else if (showsText) showText(texts?.[page] ?? "", deck.lang);
+  if (showsText) showText(page, translates ? lang : deck.lang);
 }
 
-function showText(text, language, note = "") {
+function showText(page, language) {
   const box = byId("slide-text");
-  const shown = text || note || _("This slide has no text.");
-  asked = "";
+  const { text, error } = textOf(page, language);
+  const awaited = language === lecturer.deck.lang ? "…" : _("Translating into %(language)s…", { language: languageName(language) });
+  const shown = text || error || (text === "" ? _("This slide has no text.") : awaited);
   if (box.dataset.shown === shown) return;
   box.dataset.shown = shown;
   const lines = shown.split("\n").map((line) => element("p", text ? { lang: language, dir: "auto" } : { className: "muted" }, line));
   box.replaceChildren(...lines);
   box.scrollTop = 0;
-}
-
-async function showTranslation(address) {
-  if (translations.has(address)) return showText(translations.get(address), lang);
-  if (asked === address) return;
-  showText("", lang, _("Translating into %(language)s…", { language: languageName(lang) }));
-  asked = address;
-  while (asked === address && isOpen && showsText) {
-    const { text, error } = await get(address);
-    if (asked !== address) return;
-    if (error) return showText("", lang, error);
-    if (text !== null) return showText(translations.set(address, text).get(address), lang);
-    await new Promise((resolve) => setTimeout(resolve, ASK_AGAIN_MS));
-  }
-  if (asked === address) asked = "";
 }
 
 function leaf(by) {

@@ -9,6 +9,7 @@ const RETRY_MS = 2000;
 
 const [course, deck, pages] = ["course", "deck", "pages"].map((name) => Number(document.body.dataset[name]));
 const remote = new Remote(course);
+const pictures = [];
 let page = Math.min(Math.max(parseInt(location.hash.slice(1)) || 1, 1), pages);
 /** Whether the lecturer has chosen a page here. Until then, the view opens where the students are. */
 let hasTurned = Boolean(location.hash);
@@ -20,10 +21,15 @@ const isShown = () => remote.state.running && remote.state.deck?.id === deck;
 function draw() {
   const name = _("Slide %(page)s of %(pages)s", { page, pages });
   Object.assign(byId("picture"), { src: remote.picture(deck, page), alt: name });
-  if (page < pages) new Image().src = remote.picture(deck, page + 1);
   if (hasTurned) history.replaceState(null, "", `#${page}`);
   setText(byId("page"), name);
   setText(byId("audience"), remote.error ?? (isShown() ? _("Students follow your page turns.") : _("Students do not see these slides at the moment.")));
+}
+
+/** The whole deck, so that the projector does not depend on the hall's network. */
+function preload() {
+  if (pictures.length === pages) return;
+  pictures.push(Object.assign(new Image(), { src: remote.picture(deck, pictures.length + 1), onload: preload, onerror: preload }));
 }
 
 function leaf(by) {
@@ -68,3 +74,4 @@ byId("full-screen").onclick = fillScreen;
 byId("full-screen").hidden = !document.fullscreenEnabled;
 stayAwake(true);
 draw();
+preload();

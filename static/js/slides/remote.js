@@ -42,12 +42,13 @@ export class Remote extends EventTarget {
     this.#waiting = [request];
     if (this.#busy) return;
     this.#busy = true;
-    let answer;
+    let answer, error;
     while (this.#waiting.length) {
       answer = await this.#waiting.pop()();
+      error ??= answer.error; // a lost turn must not pass unnoticed because a later request worked
     }
     this.#busy = false;
-    this.error = answer.error;
+    this.error = error;
     if (!answer.error) this.state = answer;
     this.dispatchEvent(new Event("change"));
   }
