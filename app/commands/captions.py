@@ -3,18 +3,43 @@
 import logging
 import os
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from io import BufferedIOBase
 from pathlib import Path
-from typing import cast
 
 import click
 import msgspec
 
-from engine.caption import Caption
+from engine.caption import SAMPLE_RATE, Caption
 from engine.errors import AudimaxError
 from engine.formats import WRITERS
 from engine.languages import language_code
+
+LONGEST_RUSH_S = 3.0
+"""A pipe holds two seconds. More at the start comes from a file, whose delay would mean nothing."""
+
+
+class LiveInput(BufferedIOBase):
+    """Standard input, with a clock that starts where its audio does."""
+
+    def __init__(self) -> None:
+        # A descriptor of our own: Python aborts at exit if a thread is still reading sys.stdin.
+        self._descriptor = os.dup(0)
+        self._first_read = self._head_start_s = self._audio_s = 0.0
+
+    def read1(self, size: int = 4096, /) -> bytes:
+        chunk = os.read(self._descriptor, size)
+        self._first_read = self._first_read or time.monotonic()
+        self._audio_s += len(chunk) / (2 * SAMPLE_RATE)
+        if (elapsed := time.monotonic() - self._first_read) < 1:  # what waited in the pipe has come by then
+            self._head_start_s = max(self._head_start_s, self._audio_s - elapsed)
+        return chunk
+
+    def seconds_since_start(self) -> float | None:
+        if self._head_start_s > LONGEST_RUSH_S:
+            return None
+        return time.monotonic() - self._first_read + self._head_start_s
 
 
 @click.command()
@@ -60,15 +85,14 @@ def captions(
     settings = EngineSettings().model_copy(update={name: value for name, value in given.items() if value})
     glossary = glossary_from_slides(slides, lang) if slides else ()
     options = StreamOptions(lang, tuple(code for code in wanted if code != lang), glossary)
-    if source == "-":
-        # A descriptor of our own: Python aborts at exit if a thread is still reading sys.stdin.
-        audio = cast(BufferedIOBase, os.fdopen(os.dup(0), "rb"))
+    audio = LiveInput() if source == "-" else None
+    if audio:
         lines = caption_live(audio, options, settings, lambda news: click.echo(news, err=True))
         click.echo('{"ready": true}', err=format_ != "jsonl")
     else:
         lines = caption_recording(Path(source), options, settings)
     if format_ == "jsonl":
-        output = _jsonl(lines)
+        output = _jsonl(lines, audio)
     else:
         shown = wanted[0] if wanted else lang
         finals = (line for line in lines if line.final and line.lang == shown)
@@ -78,6 +102,9 @@ def captions(
         sys.stdout.buffer.flush()
 
 
-def _jsonl(lines: Iterable[Caption]) -> Iterator[str]:
+def _jsonl(lines: Iterable[Caption], audio: LiveInput | None) -> Iterator[str]:
     for seq, caption in enumerate(lines, 1):
-        yield msgspec.json.encode({"seq": seq, **msgspec.to_builtins(caption)}).decode() + "\n"
+        row = {"seq": seq, **msgspec.to_builtins(caption)}
+        if audio and (seen := audio.seconds_since_start()) is not None:
+            row["seen"] = round(seen, 3)
+        yield msgspec.json.encode(row).decode() + "\n"

@@ -1,4 +1,4 @@
-"""What a task's ratings come to, and their export. Plain functions over items and ratings."""
+"""What a task's ratings come to. Plain functions over items and ratings."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,8 +8,7 @@ from operator import attrgetter
 from statistics import fmean
 from typing import NamedTuple
 
-from app.quality.tasks import QUESTIONS, TIE, Answers, Item, Kind
-from app.spreadsheets import Cell
+from app.quality.tasks import QUESTIONS, Answers, Item, Kind
 from engine.scoring.ratings import alpha, kappa, z_scores
 from engine.scoring.significance import sign_test
 
@@ -53,22 +52,6 @@ def results(kind: Kind, items: Sequence[Item], by_rater: ByRater) -> dict[str, R
     return {
         question: _result(kind, list(_ratings(question, items, by_rater))) for question in QUESTIONS[kind]
     }
-
-
-def export_rows(found: Mapping[str, Result], names: Sequence[str]) -> Iterator[list[Cell]]:
-    """A row for each answer."""
-    about = ["rater", "lecture", "line", "source"]
-    if "preference" in found:
-        yield [*about, "system_1", "translation_1", "system_2", "translation_2", "preferred"]
-    else:
-        yield [*about, "system", "translation", "question", "rating", "z"]
-    for question, result in found.items():
-        for rater, item, value, z in result.ratings:
-            row: list[Cell] = [rater, item.lecture_id, item.line, item.source, names[item.system], item.text]
-            if question == "preference":
-                yield [*row, names[1], item.other, "tie" if value == TIE else names[value]]
-            else:
-                yield [*row, question, value, None if z is None else round(z, 4)]
 
 
 def _ratings(question: str, items: Sequence[Item], by_rater: ByRater) -> Iterator[Rating]:

@@ -1,9 +1,9 @@
 """The staff's pages: lectures against their corrections, and rating tasks with their results."""
 
 import io
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
-import gevent
 import msgspec
 from flask import Blueprint, abort, flash, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
@@ -16,7 +16,8 @@ from app.database import scrub, update
 from app.i18n import _, language_name
 from app.pages import found
 from app.quality import corrections, drawing, tasks
-from app.quality.results import Result, export_rows, results
+from app.quality.export import write
+from app.quality.results import results
 from app.quality.tasks import Task
 from app.staff.frame import STAFF, page_of
 from app.typed import typed_line
@@ -26,6 +27,8 @@ from engine.errors import AudimaxError
 from engine.languages import UNSPACED
 from engine.models.catalogue import LANGUAGES
 from engine.scoring.significance import LEVEL
+
+T = TypeVar("T")
 
 blueprint = Blueprint("quality", __name__, url_prefix="/staff/quality")
 
@@ -45,7 +48,9 @@ def staff_only() -> None:
 def index() -> str:
     """Staff may lack the right to read a course, so of its lectures they see only dates and figures."""
     lectures = page_of(f"""
-        SELECT l.*, corrected FROM ({_LECTURES}) l
+        SELECT l.*, corrected,
+               (l.id, l.version) IN (SELECT lecture_id, version FROM lecture_scores) AS is_scored
+        FROM ({_LECTURES}) l
         JOIN (SELECT lecture_id, count(*) AS corrected FROM kept_lines INDEXED BY kept_lines_corrected
               WHERE machine IS NOT NULL GROUP BY lecture_id) ON lecture_id = l.id
         WHERE sought(course) ORDER BY started_at DESC""")
@@ -67,12 +72,8 @@ def lecture(lecture_id: int) -> str:
 
 @blueprint.post("/lectures/<int:lecture_id>")
 def score(lecture_id: int) -> ResponseReturnValue:
-    with _one_at_a_time:
-        version = _lecture(lecture_id)["version"]
-        try:
-            tracks = work_apart(corrections.score, settings().data / "audimax.db", lecture_id)
-        except Refusal:
-            raise AudimaxError(_("The lecture could not be scored.")) from None
+    version = _lecture(lecture_id)["version"]
+    tracks = _apart(corrections.score, lecture_id)
     _lecture(lecture_id)  # it may have been withdrawn meanwhile
     figures = [lecture_id, version, now(), msgspec.json.encode(tracks).decode()]
     db().execute("INSERT OR REPLACE INTO lecture_scores VALUES (?, ?, ?, ?)", figures)
@@ -125,15 +126,14 @@ def create_task() -> ResponseReturnValue:
 @blueprint.get("/tasks/<int:task_id>")
 def task(task_id: int) -> str:
     shown = _task(task_id)
-    sql = """SELECT number, (SELECT count(*) FROM ratings WHERE rater_id = r.id) AS done
-             FROM raters r WHERE task_id = ? ORDER BY number"""
+    answers, items = tasks.answers_by_rater(db(), shown), tasks.items_of(db(), shown)
     return render_template(
         "quality/task.html",
         task=shown,
         kinds=tasks.KINDS,
-        results=_results(shown),
-        items=len(tasks.item_ids(db(), shown)),
-        raters=list(db().query(sql, [task_id])),
+        results=off_loop(results, shown.kind, items, answers),
+        items=len(items),
+        raters=[{"number": number, "done": len(given)} for number, given in answers.items()],
         level=LEVEL,
     )
 
@@ -141,12 +141,7 @@ def task(task_id: int) -> str:
 @blueprint.get("/tasks/<int:task_id>/ratings.<any(csv, xlsx):kind>")
 def export(task_id: int, kind: str) -> ResponseReturnValue:
     shown = _task(task_id)
-    rows = export_rows(_results(shown), shown.system_names)
-    with _one_at_a_time:
-        if kind == "csv":
-            content = off_loop(spreadsheets.to_csv, rows)
-        else:
-            content = off_loop(spreadsheets.to_xlsx, {"Ratings": rows})
+    content = _apart(write, shown, shown.system_names, kind)
     response = send_file(io.BytesIO(content), spreadsheets.MIMETYPES[kind], True, f"ratings-{task_id}.{kind}")
     response.headers["Cache-Control"] = "no-store"
     return response
@@ -202,10 +197,10 @@ def _handed_in(kind: tasks.Kind) -> list[tuple[str, list[str]]]:
     return files
 
 
-def _results(shown: Task) -> dict[str, Result]:
-    by_rater = {}
-    sql = "SELECT id, number FROM raters WHERE task_id = ? ORDER BY number"
-    for rater, number in db().execute(sql, [shown.id]).fetchall():
-        by_rater[number] = tasks.answers_by(db(), rater)
-        gevent.sleep(0)  # captions go first
-    return off_loop(results, shown.kind, tasks.items_of(db(), shown), by_rater)
+def _apart(work: Callable[..., T], *args: object) -> T:
+    """`work(the database's file, ...)` in a child process, one at a time."""
+    with _one_at_a_time:
+        try:
+            return work_apart(work, settings().data / "audimax.db", *args)
+        except Refusal:
+            abort(500)

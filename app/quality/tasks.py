@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Sequence
 from typing import Literal
 
+import gevent
 import msgspec
 from msgspec import Struct
 from sqlite_utils import Database
@@ -127,6 +128,16 @@ def answers_by(db: Database, rater: int | None) -> dict[int, Answers]:
     """By item. Those to a skipped one are empty."""
     rows = db.execute("SELECT item_id, answers FROM ratings WHERE rater_id = ?", [rater])
     return {item_id: msgspec.json.decode(answers) for item_id, answers in rows}
+
+
+def answers_by_rater(db: Database, task: Task) -> dict[int, dict[int, Answers]]:
+    """By the rater's number."""
+    found = {}
+    sql = "SELECT id, number FROM raters WHERE task_id = ? ORDER BY number"
+    for rater, number in db.execute(sql, [task.id]).fetchall():
+        found[number] = answers_by(db, rater)
+        gevent.sleep(0)  # captions go first
+    return found
 
 
 def rate(db: Database, task: Task, key: str, item_id: int, answers: Answers) -> None:

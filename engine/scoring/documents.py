@@ -25,6 +25,7 @@ class Update(Struct):
     id: int
     text: str
     lang: str | None = None
+    source: str | None = None
     seq: int = 0
     final: bool = True
     start: float = 0.0

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from engine.caption import Caption
 from engine.cues import timed_words
 from engine.errors import AudimaxError
+from engine.languages import language_code
 from engine.scoring.documents import Document, Update, cleaned
 from engine.translation.sentences import sentences
 
@@ -134,10 +135,10 @@ def _json(text: str, lang: str) -> Document:
     if re.match(r"\{.*\}[ \t]*(?:[\r\n]|$)", text) and not re.search(r'"lines"\s*:', text):
         return _log(list(_updates(text)), lang)
     try:
-        whole = msgspec.json.decode(text, type=_Download | list[Update], strict=False)
+        whole = msgspec.json.decode(text, type=_Download, strict=False)
     except (msgspec.DecodeError, RecursionError) as error:
         raise AudimaxError(f"It is neither a caption log nor the archive's JSON: {error}.") from None
-    return _log(whole if isinstance(whole, list) else whole.lines, lang)
+    return _log(whole.lines, lang)
 
 
 def _updates(text: str) -> Iterator[Update]:
@@ -150,13 +151,14 @@ def _updates(text: str) -> Iterator[Update]:
 
 
 def _log(every: list[Update], lang: str) -> Document:
+    spellings = {named: language_code(named or lang) for named in {update.lang for update in every}}
     updates = [
         replace(update, text=cleaned(update.text))
         for update in sorted(every, key=attrgetter("seq"))
-        if re.split("[-_]", (update.lang or lang).lower())[0] == lang
+        if spellings[update.lang] == lang
     ]
     if every and not updates:
-        held = ", ".join(sorted({str(update.lang) for update in every}))
+        held = ", ".join(sorted(set(spellings.values())))
         raise AudimaxError(f"It has no text in {lang}, only in {held}.")
     lines = sorted({update.id: update for update in updates}.values(), key=attrgetter("id"))
     timed = (

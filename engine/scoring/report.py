@@ -31,6 +31,10 @@ class Recording:
         """From each correct word's end, by the reference if it has times, until the word settled."""
         settled = [moment for line in screen for moment in line.settled]
         alignment = self.alignment
+        if self.hypothesis.timed and any(update.source for update in self.hypothesis.updates):
+            # A translation can be right in other words than the reference's, so all of its words count.
+            ends = self.hypothesis.ends_of(alignment.hypothesis, alignment.lang)
+            return [moment - end for moment, end in zip(settled, ends, strict=True)]
         if self.reference.timed:
             ends = self.reference.ends_of(alignment.reference, alignment.lang)
             return [settled[heard] - ends[said] for said, heard in alignment.matches()]

@@ -1,10 +1,15 @@
 import json
+import subprocess
+import sys
+import time
 
 import pytest
 
 from app.commands import evaluate as command
 from engine.formats import WRITERS
+from engine.scoring.reading import read
 from tests.quality.lectures import LINES, archived
+from tests.speech.rig import pcm, spoken
 from tests.web.harness import line
 
 REFERENCE = "The gradient points uphill, so we walk the other way & count to 3.\n42\nThat's gradient descent."
@@ -70,9 +75,9 @@ def test_every_format_gives_the_same_score(evaluate, kind, saved):
         "<tt:p><tt:span>o</tt:span>ne<tt:br/>two</tt:p><tt:p>three 4</tt:p></tt:body></tt:tt>",
         ";; a comment\ntalk A 1.50 0.2 TWO\ntalk\tA\t1.00\t0.2\tONE\t0.9\n\n"
         "talk A 2 1 <sil>\ntalk A 3,0 1 three\ntalk A 4 1 4",
-        '[\n {"id": 1, "text": "three 4"},\n {"id": 0, "text": "one two"}\n]',
+        '{"id": 1, "text": "three 4", "lang": "en-GB"}\r\n\r\n{"id": 0, "text": "one two"}',
     ],
-    ids=["srt", "vtt", "rolling vtt", "ttml", "ctm", "json"],
+    ids=["srt", "vtt", "rolling vtt", "ttml", "ctm", "jsonl"],
 )
 def test_files_from_other_programs(evaluate, text):
     assert evaluate(text, reference="one two three 4")["wer"] == 0
@@ -107,6 +112,11 @@ def test_a_live_log_gives_delay_and_flicker(evaluate):
     ]
     true_times = "t 1 0.0 0.5 Rain\nt 1 1.0 0.5 on\nt 1 2.0 0.5 Monday"
     assert evaluate(updates, reference=true_times)["delay_mean_s"] == 1.83
+
+
+def test_a_translations_delay_shares_out_its_lines_time(evaluate):
+    updates = log({"id": 0, "text": "Some rain", "source": "de", "start": 0, "end": 9, "seen": 10})
+    assert evaluate(updates, reference="Showers")["delay_mean_s"] == 3.5
 
 
 def test_a_log_that_ran_ahead_of_speech_has_no_delay(evaluate):
@@ -164,3 +174,18 @@ def test_bad_input_names_its_cause(evaluate, monkeypatch, name, content, cause):
 def test_only_the_hypothesis_may_be_empty(evaluate):
     assert evaluate("")["wer"] == 100
     assert "reference has no words" in evaluate("hello", reference=" …\n")
+
+
+def test_the_captions_command_times_paced_audio_from_its_start():
+    audio = pcm(spoken("en"))[: 4 * 32_000]
+    command = [sys.executable, "-m", "app", "captions", "-", "--lang", "en"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        process.stdout.readline()
+        started = time.monotonic()
+        process.stdin.write(audio[:64_000])  # as if two seconds had waited in the pipe
+        time.sleep(2)
+        output = process.communicate(audio[64_000:])[0].decode()
+    *_, last = read(output, "en").updates
+    assert 3 < last.seen < 2 + time.monotonic() - started
+    rushed = subprocess.run(command, input=audio * 2, capture_output=True).stdout
+    assert b'"text"' in rushed and b'"seen"' not in rushed

@@ -82,6 +82,7 @@ def test_a_lecture_is_scored_against_its_corrections_without_showing_text(campus
     # The corrected spoken line has lost its translation.
     assert "All lines 11.1 % 11.1 % 9 Corrected lines 20.0 % 20.0 % 5" in page
     assert "gradient" not in page and "has changed" not in page
+    assert f'href="{path}"' in analyst.get("/staff/quality").text
     correct(campus.db, lecture, line(1, "We take a big step."))
     assert "has changed since" in words(analyst.get(path))
 
@@ -114,7 +115,7 @@ def test_removed_text_leaves_tasks_too(campus, analyst, ada, allowed, permission
     created = create(analyst, lecture=allowed)
     link = link_of(analyst, created)
     work(campus.visitor(), link, lambda *_: {"score": 70})
-    assert "Zebedee" in str(exported(analyst, created))
+    assert "Zebedee" in str(list(campus.db["rating_items"].rows))
     with campus.app.app_context():
         if way in ("cut", "correction"):
             correct(campus.db, allowed, line(2, "" if way == "cut" else "A student asked a question."))
@@ -124,7 +125,7 @@ def test_removed_text_leaves_tasks_too(campus, analyst, ada, allowed, permission
             delete_lecture(get_lecture(campus.db, allowed))
     if way == "permission":
         ada.post(permission)
-    assert len(exported(analyst, created)) == (3 if way in ("cut", "correction") else 0)
+    assert campus.db["ratings"].count == (3 if way in ("cut", "correction") else 0)
     assert "Zebedee" not in "".join(work(campus.visitor(), link, lambda *_: {"score": 70}))
     if way not in ("permission", "correction"):  # these leave the archive its own copy
         assert b"Zebedee" not in campus.stored_bytes()
@@ -134,7 +135,7 @@ def test_the_second_pass_costs_no_ratings(campus, analyst, allowed):
     created = create(analyst, lecture=allowed)
     work(campus.visitor(), link_of(analyst, created), lambda *_: {"score": 70})
     assert replace_lines(campus.db, allowed, [line(0, "The gradient points uphill.")], "machine")
-    assert len(exported(analyst, created)) == 4
+    assert campus.db["ratings"].count == 4
 
 
 def test_direct_assessment_gives_raw_means_z_scores_and_safe_exports(campus, analyst, allowed):
@@ -144,12 +145,27 @@ def test_direct_assessment_gives_raw_means_z_scores_and_safe_exports(campus, ana
     work(campus.visitor(), link, lambda source, _: {"score": 40 + 20 * order.index(source)})
     assert "<b>" not in "".join(strict) and "Linear Algebra" not in "".join(strict)
     page = words(analyst.get(created.location))
-    assert "Machine 47.5" in page and "Krippendorff's α 1.00" in page
+    assert "Machine 4 47.5" in page and "Krippendorff's α 1.00" in page
     rows = [row for row in exported(analyst, created) if row["line"] == "3"]
     assert [(row["rating"], row["z"]) for row in rows] == [("40", "1.1619"), ("100", "1.1619")]
     assert rows[0]["source"] == "'=1+1 is <b>two</b>."
     sheet = load_workbook(io.BytesIO(analyst.get(f"{created.location}/ratings.xlsx").data)).active
     assert {cell.data_type for row in sheet for cell in row if cell.value == LINES[3][0]} == {"s"}
+
+
+def test_two_systems_are_mixed_and_compared_line_by_line(campus, analyst):
+    files = {
+        name: upload(name, *(f"{name} {number}" for number in range(7)))
+        for name in ("source", "first", "second")
+    }
+    created = create(analyst, source_lang="en", **files)
+    work(
+        campus.visitor(),
+        link_of(analyst, created),
+        lambda _, texts: {"score": 80 if "first" in texts[0] else 40},
+    )
+    page = words(analyst.get(created.location))
+    assert "A: first 7 80.0 0.96 B: second 7 40.0 -0.96" in page and "p = 0.016" in page
 
 
 def test_pairs_are_blind_and_shuffled(campus, analyst):
