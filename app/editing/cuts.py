@@ -50,7 +50,8 @@ def cut_of_time(lines: Lines, start_s: float, end_s: float) -> Cut:
         raise AudimaxError(_("The passage must end after it begins."))
     spoken = lines.read(languages=())
     session = live().session(lines.lecture.id)
-    if session and not session.wrapped_up and end_s > max((line.end for line in spoken), default=0):
+    growing = not lines.lecture.transcribed or (session and not session.wrapped_up)
+    if growing and end_s > max((line.end for line in spoken), default=0):
         raise AudimaxError(_("The end of this passage has not been captioned yet. Try again in a moment."))
     if chosen := [line for line in spoken if line.start < end_s and line.end > start_s]:
         return _around(lines, spoken, chosen, start_s, end_s)
@@ -63,7 +64,9 @@ def make_cut(lines: Lines, cut: Cut) -> None:
     """On a running server. The audio comes first, since that step can be refused."""
     live().recordings.silence(cut.lecture_id, cut.start_s, cut.end_s)
     _cut_from_database(db(), cut)
-    flags.forget_suggestions(remarks.unkept(), cut.lecture_id, cut.first_line, cut.last_line)
+    if not lines.lecture.keep_text:
+        flags.forget_suggestions(remarks.unkept(), cut.lecture_id, cut.first_line, cut.last_line)
+        scrub(remarks.unkept())
     logged = live().log.between(cut.lecture_id, cut.first_line, cut.last_line + 1)
     lines.revise_log(*_emptied([line for line in logged if not line.source]))
     announce(lines, ())

@@ -19,6 +19,7 @@ from app.i18n import _, format_moment, language_name
 from app.live.lectures import Lecture
 from app.live.service import live
 from app.materials import terms
+from app.materials.lecturer_pages import announce
 from engine.caption import Caption
 from engine.errors import AudimaxError
 from engine.languages import language_code
@@ -98,8 +99,7 @@ def add_term(course_id: int, lecture_id: int) -> ResponseReturnValue:
     fixed = {language_code(form["into"]): form["translation"]} if form.get("translation") else {}
     term = terms.typed_term(form["text"], language_code(form["lang"]), fixed, keep=False)
     terms.add(db(), course_id, [term])
-    live().configure(course_id, anew=True)
-    live().audience.send(course_id, "glossary", {})
+    announce(course_id)
     return {"message": _("%(term)s is in the glossary.", term=term.text)}
 
 

@@ -6,18 +6,19 @@ from app.editing import editor_pages, overview, reader_pages, remarks, request_p
 from app.editing.wording import LONGEST_LINE
 from app.i18n import N_
 from app.live import signals
+from app.live.service import live
 from app.pages import Link, add_link, fill_slot
 
 
 def register(app: Flask) -> None:
     app.extensions["unkept_remarks"] = remarks.open_unkept(settings().data)
-    signals.ticked.connect(remarks.sweep_unkept)
+    signals.ticked.connect(remarks.sweep_unkept, live())
     for deleted in (
         signals.consent_withdrawn,
         archive_signals.lecture_deleted,
         archive_signals.audio_expired,
     ):
-        deleted.connect(remarks.sweep)
+        deleted.connect(remarks.sweep, live())
     for pages in (editor_pages, reader_pages, request_pages):
         app.register_blueprint(pages.blueprint)
     app.jinja_env.globals.update(editing=overview, longest_line=LONGEST_LINE)

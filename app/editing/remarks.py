@@ -37,10 +37,9 @@ def messages_home(lecture: Lecture) -> Database:
 def sweep_unkept(live: Live, **_details: object) -> None:
     """Delete those whose lecture has left the live log."""
     store = unkept()
-    sql = " UNION ".join(f"SELECT lecture_id FROM {table}" for table in KEPT_WHILE)
-    if gone := [row for row in store.execute(sql) if not live.session(row[0])]:
+    if gone := [row for row in store.execute("SELECT lecture_id FROM remarked") if not live.session(row[0])]:
         with store.atomic():
-            for table in KEPT_WHILE:
+            for table in (*KEPT_WHILE, "remarked"):
                 store.conn.executemany(f"DELETE FROM {table} WHERE lecture_id = ?", gone)
         scrub(store)
 

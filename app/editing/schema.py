@@ -68,3 +68,11 @@ def create_editing(db: Database) -> None:
 @unkept_migrations()
 def create_remarks(db: Database) -> None:
     db.executescript(_REMARKS.format(lecture=""))
+    db.executescript("""
+        -- The lectures that have had any, since a deleted row may have left copies in the file.
+        CREATE TABLE remarked (lecture_id INTEGER PRIMARY KEY);
+        CREATE TRIGGER suggested AFTER INSERT ON suggestions
+            BEGIN INSERT OR IGNORE INTO remarked VALUES (new.lecture_id); END;
+        CREATE TRIGGER asked AFTER INSERT ON cut_messages
+            BEGIN INSERT OR IGNORE INTO remarked VALUES (new.lecture_id); END;
+    """)

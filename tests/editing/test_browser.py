@@ -10,9 +10,10 @@ from engine.bus import messages as m
 from tests.editing.desk import GERMAN, SAID, german
 from tests.web.browsing import PHONE
 from tests.web.harness import line
-from tests.web.servers import until
+from tests.web.servers import ScriptedServer, until
 
 RIGHT = "We call it the Jacobian matrix."
+READER_STATE = "import(document.querySelector('script[src$=\"live/reader.js\"]').src)"
 
 
 class Hall:
@@ -196,3 +197,21 @@ def test_two_editors_of_one_line_choose_whose_text_stays(hall):
     expect(slow.locator("#line-1 q")).to_have_text("Their version.")
     press(slow, "Save mine")
     expect(quick.locator(".spoken .cell")).to_have_text(["Their version.", "My version.", SAID[2]])
+
+
+def test_a_page_left_open_after_the_log_is_purged_gets_corrections_and_cuts(visit, tmp_path):
+    server = ScriptedServer(tmp_path, "--log_minutes", "0")
+    try:
+        hall = Hall(server, visit, keep_text=True)
+        student = hall.student()
+        hall.end()
+        hall.console.disconnect()
+        until(lambda: not student.evaluate(READER_STATE + ".then(({ feed }) => feed.status.lecture)"))
+        editor = hall.editor()
+        editor.locator("#line-1 .spoken .cell").fill(RIGHT)
+        for key in ("Enter", "Alt+c"):
+            editor.keyboard.press(key)
+        press(editor, "Cut for good")
+        expect(student.locator("#lines p:visible")).to_have_text([SAID[0], GERMAN[0], RIGHT])
+    finally:
+        server.stop()

@@ -135,3 +135,11 @@ def test_a_recorded_cut_is_made_again_in_an_older_copy_with_no_server(
         assert [each.text for each in kept_lines(db, kept.id, [1, 2], languages=())] == [SAID[1], ""]
     assert traces(older) == []
     assert loud_seconds(older / "audio" / f"{kept.id}.opus") == [0, 1, 2, 3, 6, 7]
+
+
+def test_a_recording_is_not_cut_by_time_beyond_what_is_transcribed(kept):
+    speak(kept)
+    kept.end()
+    kept.campus.db["lectures"].update(kept.id, {"transcribed": False})
+    assert "not been captioned yet" in kept.cut(start="0:06", end="0:08").json["error"]
+    assert kept.cut(start="0:00", end="0:02").json["last"] == 0

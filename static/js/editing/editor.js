@@ -19,13 +19,11 @@ let heardCuts = 0;
 async function refresh() {
   clearTimeout(timer);
   const turn = ++asked;
-  const edits = sheet.edits;
   const answer = await get(`${base}/lines`, { lang: wanted, cursor, stamp });
-  if (turn !== asked) return;
+  if (turn !== asked) return; // it left before a save, and would bring the old text back
   timer = setTimeout(() => document.hidden || refresh(), EVERY_MS);
   byId("offline").hidden = !answer.error;
-  // An answer that left before a save would bring the old text back.
-  if (answer.error || edits !== sheet.edits) return setText(byId("offline"), answer.error ?? "");
+  if (answer.error) return setText(byId("offline"), answer.error);
   const follows = answer.running && !list.contains(document.activeElement) && scrollY + innerHeight > document.body.scrollHeight - 40;
   const first = !list.childElementCount;
   ({ cursor, stamp } = answer);

@@ -14,7 +14,7 @@ const button = (label, onclick, properties = {}) => element("button", { type: "b
 const link = (label, href) => element("a", { href, target: "_blank" }, label);
 
 await new Promise((resolve) => {
-  document.head.append(element("link", { rel: "stylesheet", href: "/static/css/editing.css", onload: resolve, onerror: resolve }));
+  document.head.append(element("link", { rel: "stylesheet", href: new URL("../../css/editing.css", import.meta.url), onload: resolve, onerror: resolve }));
 });
 menu.addEventListener("toggle", () => {
   if (menu.matches(":popover-open")) return;
@@ -34,12 +34,12 @@ export function openMenu(lecture, line, row, redraw) {
   if (!read || (!getSelection().isCollapsed && !row.matches(":focus-within"))) return;
   const own = () => notebook(lecture.id).lines[id] ?? {};
   const status = element("p", { role: "status" });
-  const panel = element("div", { className: "stack tight" });
+  const panel = element("div", { className: "stack panel" });
 
   function say(text, failed) {
     status.className = text ? `message ${failed ? "error" : ""}` : "";
     setText(status, text);
-    place(row);
+    place();
   }
 
   function show(...parts) {
@@ -74,7 +74,12 @@ export function openMenu(lecture, line, row, redraw) {
 
   function suggest() {
     const field = element("textarea", { value: read.text, rows: 3, lang: read.lang, dir: "auto", maxLength: longest });
-    const send = async () => (await flag(read, { suggestion: field.value })) && (close.focus(), panel.replaceChildren(), place(row));
+    const send = async () => {
+      if (!(await flag(read, { suggestion: field.value }))) return;
+      close.focus();
+      panel.replaceChildren();
+      place();
+    };
     show(element("label", {}, _("Your wording"), field), element("div", { className: "row" }, button(_("Send"), send, { className: "small primary" })));
   }
 
@@ -103,17 +108,19 @@ export function openMenu(lecture, line, row, redraw) {
   row.classList.add("chosen");
   menu.dataset.line = id;
   if (!menu.matches(":popover-open")) menu.showPopover();
-  place(row, true);
+  place(row);
   highlight.focus({ preventScroll: true });
 }
 
-let anchor;
+let anchor, isAbove;
 
-/** Above the line, where it hides only what has been read. It stays there when the line moves on. */
-function place(row, anew) {
-  if (anew) anchor = row.getBoundingClientRect();
-  const above = anchor.top - menu.offsetHeight - MARGIN;
-  const top = above > 0 ? above : Math.min(anchor.bottom + MARGIN, innerHeight - menu.offsetHeight - MARGIN);
+/** Above the line if it fits, where it hides only what has been read. It stays when the line moves on. */
+function place(row) {
+  if (row) {
+    anchor = row.getBoundingClientRect();
+    isAbove = anchor.top > menu.offsetHeight + MARGIN;
+  }
+  const top = isAbove ? anchor.top - menu.offsetHeight - MARGIN : Math.min(anchor.bottom + MARGIN, innerHeight - menu.offsetHeight - MARGIN);
   menu.style.top = `${Math.max(MARGIN, top)}px`;
   menu.style.left = `${Math.max(MARGIN, Math.min(anchor.right, innerWidth - MARGIN) - menu.offsetWidth)}px`;
 }

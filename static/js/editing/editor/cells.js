@@ -2,7 +2,7 @@
 import { _, element } from "../../page.js";
 import { button, list, rowOf, say, send } from "./sheet.js";
 
-/** By cell: the `stored` version that its text started from, and the save under way. */
+/** By cell: the `stored` version that its text started from, the `newest` one, and the save under way. */
 const states = new WeakMap();
 let last = null;
 
@@ -25,6 +25,7 @@ export function newCell(lang) {
 /** What somebody has typed stays, with the version that they started from, so that saving finds the conflict. */
 export function show(cell, version) {
   const state = states.get(cell);
+  state.newest = version;
   if (state.saving || unsaved(cell)) return;
   state.stored = version;
   if (cell.textContent !== version.text) cell.textContent = version.text;
@@ -50,9 +51,9 @@ export async function save(cell) {
   say(_("Saved."));
 }
 
-export function revert(cell, version = storedIn(cell)) {
+export function revert(cell) {
   states.get(cell).touched = false;
-  show(cell, version);
+  show(cell, states.get(cell).newest);
   caretToEnd(cell);
 }
 
@@ -79,12 +80,14 @@ function fail(cell, text, ...more) {
 }
 
 function conflict(cell, { error, current: text }) {
-  const theirs = { ...storedIn(cell), text };
+  const state = states.get(cell);
+  state.newest = { ...state.newest, text };
+  const theirs = state.newest;
   const keepMine = () => {
-    states.get(cell).stored = theirs;
+    state.stored = theirs;
     save(cell);
   };
-  fail(cell, error, element("q", { lang: cell.lang, dir: "auto" }, text), button(_("Save mine"), keepMine), button(_("Keep this one"), () => revert(cell, theirs)));
+  fail(cell, error, element("q", { lang: cell.lang, dir: "auto" }, text), button(_("Save mine"), keepMine), button(_("Keep this one"), () => revert(cell)));
 }
 
 function caretToEnd(cell) {

@@ -11,9 +11,8 @@ function changedWords({ text, machine, lang }) {
   if (!machine) return "";
   const words = (sentence) => [...new Intl.Segmenter(lang, { granularity: "word" }).segment(sentence)].filter((part) => part.isWordLike);
   const [now, before] = [words(text), words(machine)];
-  for (const end of ["shift", "pop"]) {
-    const at = end === "shift" ? 0 : -1;
-    while (now.length && now.at(at).segment === before.at(at)?.segment) now[end](), before[end]();
+  for (const end of [0, -1]) {
+    while (now.length && now.at(end).segment === before.at(end)?.segment) for (const each of [now, before]) each.splice(end, 1);
   }
   return now.length ? text.slice(now[0].index, now.at(-1).index + now.at(-1).segment.length) : "";
 }

@@ -8,12 +8,11 @@ export const rowOf = (part) => part.closest(".sheet > li");
 export const rowById = (id) => byId(`line-${id}`);
 export const button = (label, onclick, className = "") => element("button", { type: "button", className: `small ${className}`, onclick }, label);
 
-/** Sends `edited` after each change that this page asked for. `edits` counts them. */
-export const sheet = Object.assign(new EventTarget(), { edits: 0 });
+/** Sends `edited` after each change that this page asked for. */
+export const sheet = new EventTarget();
 
 export async function send(path, values) {
   const answer = await post(`${base}/${path}`, values);
-  sheet.edits++;
   sheet.dispatchEvent(new Event("edited"));
   return answer;
 }
