@@ -12,8 +12,6 @@ import time
 from datetime import datetime
 from pathlib import Path
 
-import psutil
-
 from app.database import insert
 from app.study import closing, usage
 from app.study.conditions import VERSION, Conditions
@@ -110,7 +108,7 @@ def measure(data):
         figures[path or "the page"] = median_ms(fetch, 7 if path in quick else 1)
     course = site.course(ada, "Counted", access="public")
     ada.console(course).ask("start")
-    lecture, memory = site.live.running(course.id).lecture.id, psutil.Process().memory_info().rss
+    lecture = site.live.running(course.id).lecture.id
     site.wait(120)
     beat = {"lecture": lecture, "open": 100, "visible": 90, "lang": "de", "view": "both", "delay": 1.5}
     beats = ({"id": f"{number:032x}"} | beat for number in range(5000))
@@ -118,10 +116,9 @@ def measure(data):
     for each in beats:
         assert student.http.post(f"/c/{course.id}/visit", json=each).json["counted"]
     figures["a heartbeat, with the test client's share"] = round((time.process_time() - start) / 5, 2)
-    per_visit = (psutil.Process().memory_info().rss - memory) // 5000
     figures["a tick that saves 5,000 visits"] = median_ms(lambda: site.wait(21), 5)
     site.db.execute("DELETE FROM courses WHERE id = ?", [course.id])
-    return {"milliseconds": figures, "bytes a visit": per_visit}
+    return {"milliseconds": figures}
 
 
 if __name__ == "__main__":

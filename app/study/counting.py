@@ -20,6 +20,8 @@ OPEN_AFTER_END_S = 30 * 60
 SAVE_EVERY_S = 20
 MOST_IN_A_LECTURE = 10_000
 MOST_IN_ALL = 200_000
+HEARTBEAT_S = 60
+HEARTBEATS_A_SECOND = 200
 CLOSED_EACH_TICK = 2
 DRAFT = "draft"
 
@@ -28,6 +30,8 @@ class Counting:
     def __init__(self, data: Path) -> None:
         self.watches: dict[int, Watch] = {}
         self.archive_use: Counter[usage.ArchiveUse] = Counter()
+        self.heartbeat_s = HEARTBEAT_S
+        """Longer on a very large campus. A page that is hidden or closed still reports at once."""
         self._folder = data / "visits"
         self._saved_at: dict[int, float] = {}
         self._restored: set[int] = set()
@@ -67,6 +71,8 @@ class Counting:
             if watch.ended_at is None and watch.lecture_id not in running:
                 lecture = get_lecture(db(), watch.lecture_id)
                 watch.ended_at = (lecture and lecture.ended_at) or moment
+        reporting = sum(len(watch.visits) for watch in self.watches.values() if not watch.ended_at)
+        self.heartbeat_s = max(HEARTBEAT_S, reporting // HEARTBEATS_A_SECOND)
 
     def store(self) -> None:
         """Each second, a little at a time."""

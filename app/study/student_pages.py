@@ -57,7 +57,7 @@ def heartbeat(course_id: int) -> ResponseReturnValue:
             abort(429)
         visit = watch.visits[visit_key(beat.id)] = Visit(beat.lang, beat.view)
     visit.update(beat, max((watch.ended_at or now()) - watch.started_at, 0))
-    return {"counted": True, "now": now()}
+    return {"counted": True, "now": now(), "next": counting().heartbeat_s}
 
 
 def count_archive_use(course_id: int | None, use: str, file_format: str | None = None) -> None:

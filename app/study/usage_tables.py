@@ -44,9 +44,10 @@ def poll_columns() -> list[Column]:
     return [Column(_("Exit polls")), Column(_("Response rate in percent"), digits=1)]
 
 
-def poll_cells(figures: Figures) -> list[Cell]:
+def poll_cells(figures: Figures, with_rate: bool = True) -> list[Cell]:
+    """A language, or a rest, loses far more answers than visits to withholding, so it gets no rate."""
     answers, visits = figures.of(POLLED).n, figures.of(VISITS).n + figures.of(SHORT_VISITS).n
-    return [answers or None, 100 * answers / visits if 0 < answers <= visits else None]
+    return [answers or None, 100 * answers / visits if with_rate and 0 < answers <= visits else None]
 
 
 def band_name(starts: tuple[int, ...], start: Value) -> str:
@@ -59,7 +60,7 @@ def withheld() -> Subtotal:
 
 
 def summary(selection: Selection) -> Table:
-    cells = [*usage_cells(selection.whole), *poll_cells(selection.whole)]
+    cells = [*usage_cells(selection.whole), *poll_cells(selection.whole, selection.kind != "lang")]
     return Table("summary", _("Summary"), [*usage_columns(), *poll_columns()], [cells])
 
 
@@ -114,7 +115,11 @@ def terms(selection: Selection) -> Iterator[Table]:
     wholes = (
         (term, totals.whole(selection.db, term.id, selection.scope)) for term in all_terms(selection.db)
     )
-    rows = [[term.title, *usage_cells(each), *poll_cells(each)] for term, each in wholes if each.topics]
+    rows = [
+        [term.title, *usage_cells(each), *poll_cells(each, selection.kind != "lang")]
+        for term, each in wholes
+        if each.topics
+    ]
     if len(rows) > 1:
         yield Table(
             "terms", _("By term"), [label(_("Academic term")), *usage_columns(), *poll_columns()], rows
@@ -146,16 +151,16 @@ def _breakdown(
     shown: Mapping[Value, Figures],
     names: Mapping[Value, str],
 ) -> Table:
-    polled = dimension not in ("spoken", "view")
-    rated = selection.poll_ratings[:1] if polled and dimension != "course" else []
+    polled = dimension in ("hall", "course", "setup")
+    rated = selection.poll_ratings[:1] if dimension in ("hall", "lang", "setup") else []
     archived = {
         f"{totals.ARCHIVE}:{use}": name for use, name in ARCHIVE_USES.items() if dimension == "course"
     }
 
-    def cells(figures: Figures) -> list[Cell]:
+    def cells(figures: Figures, with_rate: bool = True) -> list[Cell]:
         return [
             *usage_cells(figures),
-            *(poll_cells(figures) if polled else []),
+            *(poll_cells(figures, with_rate) if polled else []),
             *(rating(figures.of(question.topic)) for question in rated),
             *(figures.of(topic).n or None for topic in archived),
         ]
@@ -173,7 +178,7 @@ def _breakdown(
         name = Linked(names[value], selection.url(f"{dimension}:{value}")) if leads_on else names[value]
         rows.append([name, *cells(figures)])
     topics = [*USAGE_TOPICS, *(question.topic for question in rated), *archived]
-    if any(rest := cells(totals.remainder(selection.whole, shown.values(), topics))):
+    if any(rest := cells(totals.remainder(selection.whole, shown.values(), topics), with_rate=False)):
         rows.append([withheld(), *rest])
     table.rows = rows
     return table

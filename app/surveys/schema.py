@@ -55,7 +55,7 @@ def create_surveys(db: Database) -> None:
             counts TEXT NOT NULL
         );
         CREATE INDEX survey_pools_by_survey ON survey_pools (survey_id, course_id);
-        -- Hashes that make a repeated submission count once. All of a lecture or term expire together.
+        -- Hashes that make a repeated submission count once. They expire at a midnight.
         CREATE TABLE survey_receipts (digest TEXT PRIMARY KEY, expires_at REAL NOT NULL) WITHOUT ROWID;
         CREATE INDEX survey_receipts_by_expiry ON survey_receipts (expires_at);
         -- Released comments, entered in alphabetical order.

@@ -14,7 +14,7 @@ from app.live.rules import LONGEST_LECTURE_S
 from app.pages import found
 from app.security import limiter, visitor_key
 from app.study.counting import OPEN_AFTER_END_S, counting
-from app.study.terms import midnight, successor
+from app.study.terms import DAY, day_of, midnight, successor
 from app.study.visits import RANDOM_ID, Visit, Watch
 from app.surveys import offers
 from app.surveys.answers import Setting, add_to_pool, read_answers
@@ -58,8 +58,8 @@ def answer_poll(course_id: int, lecture_id: int, survey_id: int) -> dict[str, An
     answers = read_answers(db(), survey, request.form)
     _limit(survey, lecture_id)
     setting = Setting(watch.conditions.setup, course_id, watch.hall_id, visit.delay_band, visit.lang)
-    # Nothing in a receipt tells when it was given, nor for which lecture.
-    expires_at = ((watch.started_at + LONGEST_LECTURE_S + OPEN_AFTER_END_S) // 3600 + 1) * 3600
+    # A midnight, so that a receipt does not tell when it was given.
+    expires_at = midnight(day_of(watch.started_at + LONGEST_LECTURE_S + OPEN_AFTER_END_S) + DAY)
     receipt = f"{lecture_id} {request.form['visit']}"
     add_to_pool(db(), survey, offers.present_term().id, setting, answers, receipt, expires_at)
     return {}

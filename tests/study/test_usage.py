@@ -7,6 +7,7 @@ import pytest
 from app.live import kept
 from app.study import counting, student_pages
 from app.study.conditions import VERSION
+from app.study.visits import visit_key
 from engine.bus import messages as m
 from tests.web.harness import READY, line
 
@@ -144,12 +145,15 @@ def test_a_deleted_course_is_named_nowhere(study, course, campus):
 
 def test_ids_go_when_the_lecture_is_closed(study, course, campus):
     lecture = study.lecture(course)
-    lecture.visits(3)
+    id = lecture.beat()
     lecture.end()
     campus.wait(60)
-    assert list(campus.data.glob("visits/*"))
+    assert (
+        visit_key(id).encode() in campus.stored_bytes("visits/*") and id.encode() not in campus.stored_bytes()
+    )
     campus.wait(counting.OPEN_AFTER_END_S)
-    assert not list(campus.data.glob("visits/*")) and not campus.app.extensions["counting"].watches
+    assert visit_key(id).encode() not in campus.stored_bytes()
+    assert not campus.app.extensions["counting"].watches
     assert lecture.student.http.post(**heartbeat(lecture)).json == {"counted": False}
 
 
@@ -201,9 +205,20 @@ def test_flooding_is_bounded(study, course, monkeypatch):
     lecture.beat(known)
 
 
+def test_a_very_large_campus_reports_less_often(study, course, campus, monkeypatch):
+    monkeypatch.setattr(counting, "HEARTBEATS_A_SECOND", 1)
+    lecture, intervals = study.lecture(course), []
+    for count in (9, 80):
+        lecture.visits(count)
+        campus.wait(1)
+        intervals.append(lecture.student.http.post(**heartbeat(lecture)).json["next"])
+    assert intervals == [60, 90]
+
+
 def test_archive_use_is_counted_unless_the_reader_objects(study, course, campus):
     lecture = study.lecture(course, keep_text=True)
     lecture.end()
+    campus.bus.emit(m.Closed(campus.bus.stream))
     kept.keep_lines(campus.db, lecture.id, [line(0, "The gradient.")])
     page = f"/c/{course.id}/lectures/{lecture.id}"
     for headers in [{}] * 5 + [{"Sec-GPC": "1"}]:

@@ -4,6 +4,8 @@ import { isRunning } from "../live/state.js";
 import { byId, stored } from "../page.js";
 
 const MINUTE = 60_000;
+/** As long as the server knows a visit. */
+export const OPEN_AFTER_END = 30 * MINUTE;
 const url = `/c/${document.body.dataset.course}/visit`;
 
 /** By lecture. Tabs share it through storage, so that two of them are one visit. */
@@ -12,6 +14,7 @@ let lecture = null;
 let seen = { at: Date.now() };
 let clock = { roundTrip: Infinity };
 let delays = [];
+let interval = MINUTE;
 
 const signalled = navigator.globalPrivacyControl || byId("privacy-control");
 export const mayCount = () => !signalled && !/(^|; )uncounted=/.test(document.cookie);
@@ -69,6 +72,7 @@ export async function beat(of = lecture) {
   const [body, sentAt] = [report(of), Date.now()];
   const answer = body && (await fetch(url, { method: "POST", body }).then((response) => response.json()).catch(() => null));
   if (!answer?.counted) return null;
+  interval = answer.next * 1000;
   // The quickest exchange tells best how far the server's clock is ahead.
   const roundTrip = Date.now() - sentAt;
   if (roundTrip < clock.roundTrip) clock = { roundTrip, ahead: answer.now * 1000 - sentAt - roundTrip / 2 };
@@ -78,7 +82,7 @@ export async function beat(of = lecture) {
 function beatIn(ms) {
   setTimeout(() => {
     beat();
-    beatIn(MINUTE * (0.75 + Math.random() / 2));
+    beatIn(interval * (0.75 + Math.random() / 2));
   }, ms);
 }
 
@@ -95,9 +99,12 @@ function follow() {
   [lecture, delays] = [running, []];
   account();
   if (!ended) return;
-  withVisits((all) => all[ended] && (all[ended].until = Date.now() + 30 * MINUTE));
+  withVisits((all) => all[ended] && (all[ended].until = Date.now() + OPEN_AFTER_END));
   // Not the whole hall in the same instant.
-  setTimeout(async () => (await beat(ended)) && feed.dispatchEvent(new CustomEvent("visited", { detail: ended })), 1500 + 3000 * Math.random());
+  setTimeout(async () => {
+    const visit = await beat(ended);
+    if (visit) feed.dispatchEvent(new CustomEvent("visited", { detail: { lecture: ended, visit } }));
+  }, 1500 + 3000 * Math.random());
 }
 
 feed.addEventListener("status", follow);

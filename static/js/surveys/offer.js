@@ -15,27 +15,33 @@ function pollIsDue() {
 function draw() {
   const running = isRunning(feed.status);
   byId("rate").hidden = !running || !mayCount();
-  if (invitation) invitation.hidden = running || !feed.status || stored.get("invited") === invitation.dataset.mark || !byId("poll").hidden;
+  if (!invitation) return;
+  // After a visit, the exit poll comes first.
+  const waits = running || !feed.status || withVisits((all) => feed.status.lecture in all);
+  invitation.hidden = waits || stored.get("invited") === invitation.dataset.mark;
 }
 
 feed.addEventListener("status", draw);
-feed.addEventListener("visited", async ({ detail: lecture }) => {
-  if (!isRunning(feed.status)) await ask(lecture, pollIsDue() ? ["poll", "content"] : ["content"]);
+feed.addEventListener("visited", async ({ detail: { lecture, visit } }) => {
+  if (!isRunning(feed.status)) await ask(lecture, pollIsDue() ? ["poll", "content"] : ["content"], { visit });
   withVisits((all) => delete all[lecture]);
   draw();
 });
 
+let leaving = false; // a second tap always leaves
+
 document.querySelector("header .brand").addEventListener("click", async (event) => {
   const { href } = event.currentTarget;
   const stayed = isRunning(feed.status) && withVisits((all) => all[feed.status.lecture]?.visible >= 60);
-  if (!stayed || !pollIsDue() || !byId("poll").hidden || event.ctrlKey || event.metaKey) return;
+  if (leaving || !stayed || !pollIsDue() || !byId("poll").hidden || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
+  leaving = true;
   await ask(feed.status.lecture, ["poll"]).finally(() => location.assign(href));
 });
 
 byId("rate").onclick = () => {
   byId("settings").close();
-  ask(feed.status.lecture, ["poll"], true);
+  ask(feed.status.lecture, ["poll"], { wished: true });
 };
 
 for (const control of invitation?.querySelectorAll("a, button") ?? []) {
