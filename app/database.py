@@ -25,7 +25,7 @@ LOCK_PATIENCE_S = 5
 LARGEST_REWRITTEN_AT_ONCE = 2 * 1024 * 1024
 OWED = "-unscrubbed"
 """The end of the name of an empty file beside a database that has yet to be rewritten."""
-_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EROFS)
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EROFS)
 _SQLITE_DISK_ERRORS = (
     sqlite3.SQLITE_FULL,
     sqlite3.SQLITE_IOERR,

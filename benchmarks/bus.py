@@ -8,10 +8,12 @@ from gevent import monkey
 if __name__ == "__main__":
     monkey.patch_all()
 
+import functools
 import statistics
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 from pydantic import SecretStr
@@ -29,7 +31,7 @@ CHUNK = bytes(3200)
 
 class Echo:
     def start(self, on_event):
-        self._emit = on_event
+        self._emit = functools.partial(ThreadPoolExecutor(1).submit, on_event)
         on_event(m.Ready("echo", "cpu", ("en",), (), 10_000))
 
     def send(self, command):
@@ -69,11 +71,11 @@ def main(halls):
             time.sleep(max(0, began + number / (10 * halls) - time.monotonic()))
             bus.send(m.Audio(f"{number % halls}", int(1e6 * time.monotonic()), CHUNK))
         web, server = time.process_time() - cpu, sum(psutil.Process(redis.process.pid).cpu_times()[:2])
+        bus.stop()
+        worker.kill()
         print(f"{halls} halls: web {web / SECONDS:.0%} of a core, Redis {server / SECONDS:.0%},", end=" ")
         print(f"round trip {1000 * statistics.median(trips):.1f} ms, 99th percentile", end=" ")
         print(f"{1000 * statistics.quantiles(trips, n=100)[-1]:.1f} ms")
-        bus.stop()
-        worker.kill()
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from app.database import OWED
 log = logging.getLogger(__name__)
 
 AT_MOST_EVERY_S = 3600
+CHECKPOINT_TRIES = 10
 
 
 class Scrubber:
@@ -36,7 +37,7 @@ class Scrubber:
         path = note.with_name(note.name.removesuffix(OWED))
         noted_at = note.stat().st_mtime_ns
         with contextlib.closing(sqlite3.connect(path, check_same_thread=False)) as self._connection:
-            failure = off_loop(_vacuum, self._connection)
+            failure = _rewrite(self._connection)
         self._connection = None
         if failure:
             log.warning("%s could not be rewritten (%s), and will be later.", path.name, failure)
@@ -44,10 +45,20 @@ class Scrubber:
             note.unlink()
 
 
-def _vacuum(connection: sqlite3.Connection) -> str | None:
+def _rewrite(connection: sqlite3.Connection) -> str | None:
+    """Returns why it failed."""
+    if failure := off_loop(_run, connection, "VACUUM"):
+        return failure
+    # The server's own connection may be in the middle of a checkpoint, for which SQLite does not wait.
+    for _try in range(CHECKPOINT_TRIES):
+        if not (failure := off_loop(_run, connection, "PRAGMA wal_checkpoint(truncate)")):
+            break
+        gevent.sleep(1)
+    return failure
+
+
+def _run(connection: sqlite3.Connection, sql: str) -> str | None:
     try:
-        connection.execute("VACUUM")
-        [(busy, _pages, _moved)] = connection.execute("PRAGMA wal_checkpoint(truncate)")
+        return "it is in use" if any(busy for busy, *_counts in connection.execute(sql)) else None
     except sqlite3.Error as error:
         return str(error)
-    return "it is being read" if busy else None

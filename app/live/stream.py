@@ -78,6 +78,8 @@ class Stream:
         self._seq = log.last_seq(lecture_id)
         self._backfill = Backfill(self.name, bus, engine, clock)
         self._retry_at: float | None = None
+        self._all_tentative = False
+        """The open line has no stable word. Its start is a guess, and resuming there would clip a word."""
         self._setbacks = 0
         """How often it has lost its worker since it last got further."""
         self._revised: set[int] = set()
@@ -222,9 +224,8 @@ class Stream:
                 self._store(caption, delay.seconds)
             case m.Progress():
                 self.problem, self.pace, self.heard = None, event.pace, event.heard
-                if event.settled > self.position.settled:
-                    self._setbacks = 0
-                self.position.settled = max(self.position.settled, event.settled)
+                if event.settled > self.position.settled and not self._all_tentative:
+                    self.position.settled, self._setbacks = event.settled, 0
                 self._log.save_position(self._lecture_id, self.position)
             case m.Closed():
                 # Short of `received` if audio was being sent again.
@@ -256,16 +257,22 @@ class Stream:
         return self.position.settled, 0
 
     def _close_open_line(self) -> None:
-        for line in self._log.last_spoken(self._lecture_id, 1):
-            if not line.final:
-                text = line.text[: line.stable]
-                end = line.stable_end if text and line.stable_end is not None else line.start
-                self._store(replace(line, text=text, final=True, end=end, stable_end=None))
+        recent = self._log.last_spoken(self._lecture_id, 2)
+        if not recent or recent[0].final:
+            return
+        line, *earlier = recent
+        text, start, end = line.text[: line.stable], line.start, line.stable_end
+        if not text or end is None:  # all of it is heard again, from before its first word
+            settled_s = max([self.position.settled / SAMPLE_RATE, *(each.end for each in earlier)])
+            start = end = min(start, settled_s)
+        self._store(replace(line, text=text, final=True, start=start, end=end, stable_end=None))
 
     def _store(self, caption: Caption, delay: float | None = None) -> None:
         entry = Entry(self._seq + 1, caption)
         if self._log.write(self._lecture_id, entry):
             self._seq = entry.seq
+            if not caption.source:
+                self._all_tentative = not (caption.final or caption.stable)
             if caption.final:
                 self._backfill.note_final(caption)
             self._publish(entry, delay)

@@ -9,6 +9,7 @@ import contextlib
 import queue
 import secrets
 import threading
+import time
 from collections import defaultdict
 from importlib.metadata import version
 from typing import Any, Generic, TypeVar
@@ -25,6 +26,8 @@ SERVER = "server"
 VERSION = version("audimax")
 """Part of every key, since messages change from one version to the next."""
 BEAT_S = 0.25
+GATHER_S = 0.01
+"""The rest after a letter. A lone message goes at once, and a crowd shares round trips."""
 EXPIRES_AFTER_MS = 4000
 
 
@@ -116,6 +119,7 @@ class Mailbox(Generic[T]):
                 self._post(letters)
             except redis.RedisError as error:
                 self._failure = error
+            time.sleep(GATHER_S)
 
     def _post(self, letters: dict[str, list[Message]]) -> None:
         batch = self._client.pipeline(transaction=False)

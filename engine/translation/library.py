@@ -32,6 +32,8 @@ Route = tuple[tuple[Leg, Translator], ...]
 
 # A start with its models on disk does not wait longer than this for a hub that does not answer.
 HUB_PATIENCE_S = 3.0
+# Nor does an announcement wait longer than this: a lecture may be waiting for this worker's restart.
+ANNOUNCING_PATIENCE_S = 1.5
 SURVEY_AGE_S = 600.0
 ENDPOINT_RETRY_S = 15.0
 
@@ -70,7 +72,8 @@ class Library:
             self._start_survey()
 
     def routes(self) -> tuple[RouteInfo, ...]:
-        self._await_survey()
+        self._await(self._chosen_tried, HUB_PATIENCE_S)
+        self._await(self._surveyed, ANNOUNCING_PATIENCE_S)
         self._announced = self._routes()
         return self._announced
 
@@ -81,7 +84,7 @@ class Library:
 
     def plan(self, source: str, target: str) -> Plan:
         """The best plan whose models can be had."""
-        self._await_survey()
+        self._await(self._surveyed, HUB_PATIENCE_S)
         self._chosen_tried.wait()
         if not self._usable(source, target):
             self._surveyed.wait()
@@ -151,8 +154,8 @@ class Library:
         self._survey_began, self._surveyed = time.monotonic(), threading.Event()
         threading.Thread(target=self._survey, name="model survey", daemon=True).start()
 
-    def _await_survey(self) -> None:
-        self._surveyed.wait(max(0.0, self._survey_began + HUB_PATIENCE_S - time.monotonic()))
+    def _await(self, done: threading.Event, patience_s: float) -> None:
+        done.wait(max(0.0, self._survey_began + patience_s - time.monotonic()))
 
     def _survey(self) -> None:
         first = not self.version

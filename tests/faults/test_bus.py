@@ -44,7 +44,7 @@ class App:
         events = [self._events.get(timeout=PATIENCE_S)]
         while not isinstance(events[-1], kind):
             events.append(self._events.get(timeout=PATIENCE_S))
-        return events
+        return [event for event in events[:-1] if not isinstance(event, m.Ready)] + events[-1:]
 
 
 @pytest.fixture
@@ -63,7 +63,8 @@ def test_the_contract(kind, redis):
         app.send(m.Translate("too early", "en", "de", ("Good morning.",)))
         ready = app.up_to(m.Ready)[-1]
         assert (ready.first, ready.capacity, ready.speech_model) == (True, 1, "openai/whisper-tiny")
-        assert ("en", "de") in [(route.source, route.target) for route in ready.routes]
+        while ("en", "de") not in [(route.source, route.target) for route in ready.routes]:
+            assert not (ready := app.up_to(m.Ready)[-1]).first
 
         app.send(m.Open("a", ENGLISH, 16_000, first_line=7), m.Open("b", ENGLISH))
         [refusal] = app.up_to(m.Failed)
@@ -88,8 +89,11 @@ def test_the_contract(kind, redis):
         os.kill(worker.engine.pid if worker else app.bus.pid, signal.SIGKILL)
         assert not app.up_to(m.Unavailable)[-1].fatal
         assert app.up_to(m.Ready)[-1].first
-        app.send(m.Open("d", ENGLISH), m.Close("d"))
-        assert app.up_to(m.Closed) == [m.Closed("d")]
+        app.send(m.Open("d", m.StreamOptions("en")), m.Audio("d", 0, 3 * speech(SHORT)), m.Close("d"))
+        app.up_to(m.Captioned)
+        if worker:
+            worker.process.terminate()  # it still finishes a lecture that has ended
+        assert app.up_to(m.Closed | m.Unavailable)[-1] == m.Closed("d")
 
 
 def letters_in(redis):

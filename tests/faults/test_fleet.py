@@ -95,6 +95,14 @@ def test_a_hall_that_finds_no_room_gets_its_audio_heard_once_there_is(campus, sp
     assert speaking.last("order")["offset"] == 32_000 and speaking.last("order")["run"] != run
 
 
+def test_a_line_with_no_stable_word_is_heard_again_from_before_its_start(campus, speaking):
+    campus.bus.emit(m.Progress("lecture-1", 48_000, 44_000))
+    campus.bus.caption(line(1, "The sun", final=False, stable=0, start=3.1))
+    campus.bus.emit(m.Progress("lecture-1", 64_000, 49_600))
+    campus.bus.emit(m.Interrupted("lecture-1"))
+    assert speaking.last("settled")["offset"] == speaking.last("order")["offset"] == 44_000
+
+
 def test_audio_that_ends_worker_after_worker_is_given_up(campus, speaking):
     asked_from = []
     for _worker in range(3):

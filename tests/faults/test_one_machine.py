@@ -6,6 +6,7 @@ import signal
 from pathlib import Path
 
 import pytest
+import requests
 from playwright.sync_api import expect
 
 from app.database import open_database
@@ -18,6 +19,12 @@ from tests.translation.test_endpoint import server as endpoint
 from tests.web.servers import Relay, until
 
 __all__ = ["endpoint"]
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    with Site(tmp_path_factory.mktemp("data")) as running:
+        yield running
 
 
 def texts(lines):
@@ -42,7 +49,9 @@ def test_the_web_process_is_killed(site, undisturbed, visit):
         lecture.voice.go_on()
         site.start(site.port)
         lecture.assert_like(undisturbed)
-        expect(page.locator(".spoken.final").last).to_contain_text("questions", timeout=1000 * PATIENCE_S)
+        expect(page.locator(".spoken.final").filter(has_text="question")).to_be_visible(
+            timeout=1000 * PATIENCE_S
+        )
         on_page = [{"text": text} for text in page.locator(".spoken.final").all_inner_texts()]
         assert words(on_page) == words(lecture.reader.lines())
 
@@ -85,6 +94,7 @@ def test_the_disk_is_full(undisturbed, tmp_path):
             (disk / "ballast").write_bytes(bytes(9_000_000))
         assert refusal.value.errno == errno.ENOSPC
         lecture.assert_like(undisturbed)
+        assert requests.get(f"{site.url}/j/{site.course.code}").status_code == 200
         site.printed("(Nothing can be stored: database or disk is full)")
         assert site.ask("stop") == {}
         until(lambda: lecture.reader.status["state"] == "ended")

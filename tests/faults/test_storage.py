@@ -53,6 +53,15 @@ def test_a_lecture_is_paused_ended_purged_and_kept_without_a_disk(campus, course
     assert b"Before." not in campus.stored_bytes("live.db*")
 
 
+def test_staff_can_sign_in_and_are_told(campus, keeping):
+    campus.person("admin", "administrator")
+    with no_writes():
+        campus.bus.caption(line(1, "During."))
+        campus.wait(1)
+        page = campus.person("admin").get("/staff/operations")
+    assert "Nothing can be stored" in page.text
+
+
 def test_held_lines_are_stored_once_there_is_room(campus, keeping):
     with no_writes():
         campus.bus.caption(line(1, "During."))

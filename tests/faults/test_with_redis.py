@@ -24,6 +24,12 @@ def running(tmp_path_factory):
         assert "Traceback" not in "".join([*large.output, *small.output])
 
 
+@pytest.fixture(scope="module")
+def site(running):
+    running.large.joined()
+    return running.site
+
+
 @pytest.fixture
 def lecture(running, undisturbed):
     running.large.joined(), running.small.joined()

@@ -142,8 +142,9 @@ def test_an_engine_restart_resumes_after_the_last_stable_word(campus, course, st
 
 def test_a_server_restart_keeps_lines_ids_and_seq(campus, course, console):
     console.audio(0)
-    campus.bus.caption(line(0, "One."), line(1, "Tw", final=False, stable=0))
+    campus.bus.caption(line(0, "One."))
     campus.bus.emit(m.Progress(campus.bus.stream, 40_000, 36_000))
+    campus.bus.caption(line(1, "Tw", final=False, stable=0, start=2.4))
     assert console.last("settled")["offset"] == 36_000
 
     campus = campus.restarted()
