@@ -51,7 +51,7 @@ def read_lines(path: Path) -> list[str]:
     text = plain_text(path).strip()
     if _NOT_PLAIN.match(text):
         raise Refusal(N_("It has to be plain text, with one sentence a line."))
-    lines = [cleaned(line) for line in re.split(r"\r*\n|\r", text)]
+    lines = [cleaned(line) for line in re.split(r"\r{0,2}\n|\r", text)]
     if len(lines) > MOST_FILE_LINES or max(map(len, lines)) > LONGEST_LINE:
         limits = {"lines": MOST_FILE_LINES, "length": LONGEST_LINE}
         raise Refusal(N_("It may have %(lines)s lines of %(length)s characters at most."), **limits)

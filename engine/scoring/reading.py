@@ -21,6 +21,7 @@ _CLOCK = r"(?:\d+:)?\d+:\d+(?:[.,:]\d+)?"
 _TIMING = re.compile(rf"{_CLOCK} ?(?:-{{1,2}}|[–—]) ?> ?{_CLOCK}")
 _SRT_MARKUP = re.compile(r"</?(?:[bius]|font)(?: [^<>]*)?>|\{\\[^{}]*\}", re.IGNORECASE)
 _VTT_MARKUP = re.compile(r"<rt>[^<]*|</?\w[^<>]*>")
+_XML_START = re.compile(r"<(?:\?xml|!--|!DOCTYPE|html|(?:\w+:)?tt\b)", re.IGNORECASE)
 _SECONDS = r"(\d+(?:[.,]\d+)?)"
 _CTM_ROW = re.compile(rf"(\S+) \S+ {_SECONDS} {_SECONDS} (\S+)(?: \S+){{0,3}}")
 _NOT_SPEECH = re.compile(r"<.*>|\[.*\]")
@@ -28,29 +29,29 @@ _NOT_SPEECH = re.compile(r"<.*>|\[.*\]")
 
 def read(text: str, lang: str, suffix: str = "") -> Document:
     """`suffix` is the file's, and keeps a damaged file from being scored as plain text."""
-    rows = [cleaned(row) for row in re.split(r"\r*\n|[\r\f\v\x85\u2028\u2029]", text)]
+    rows = [cleaned(row) for row in re.split(r"\r{0,2}\n|[\r\f\v\x85\u2028\u2029]", text)]
     filled = list(filter(None, rows))
     suffix = suffix.lower()
     if not filled:
         return Document([])
     if re.match(r'\[? ?\{ ?"', " ".join(filled[:3])) or suffix in (".json", ".jsonl"):
         return _json(text.strip(), lang)
-    if re.match(r"<(\?xml|!--|!DOCTYPE|html|(\w+:)?tt\b)", filled[0], re.I) or suffix in (
-        ".ttml",
-        ".dfxp",
-        ".xml",
-    ):
+    if _XML_START.match(filled[0]) or suffix in (".ttml", ".dfxp", ".xml"):
         return _flowing(_ttml(text.strip()))
     if filled[0].upper().startswith("WEBVTT") or suffix == ".vtt":
         return _flowing(_vtt(rows))
     if any(map(_TIMING.match, filled[:30])) or suffix == ".srt":
         return _flowing(_srt(rows))
-    data = [row for row in filled if not row.startswith(";;")]
-    if suffix == ".ctm" or (
-        data and all(map(_CTM_ROW.fullmatch, data[:30])) and re.search(r" \d+[.,]\d+ ", data[0])
-    ):
+    if _looks_like_ctm(filled) or suffix == ".ctm":
         return _ctm(rows)
     return Document(filled)
+
+
+def _looks_like_ctm(rows: list[str]) -> bool:
+    """One row is too little: "the values 1.5 2.5 differ" is a sentence."""
+    matches = [_CTM_ROW.fullmatch(row) for row in rows[:50] if not row.startswith(";;")]
+    recordings = [match[1] for match in matches if match]
+    return len(matches) == len(recordings) > len(set(recordings))
 
 
 def _flowing(texts: Iterable[str]) -> Document:
@@ -142,7 +143,7 @@ def _json(text: str, lang: str) -> Document:
 
 
 def _updates(text: str) -> Iterator[Update]:
-    for number, row in enumerate(re.split(r"\r*\n|\r", text), 1):
+    for number, row in enumerate(re.split(r"\r{0,2}\n|\r", text), 1):
         try:
             if (row := row.strip()) and "ready" not in (fields := msgspec.json.decode(row, type=dict)):
                 yield msgspec.convert(fields, Update, strict=False)

@@ -83,6 +83,10 @@ def test_files_from_other_programs(evaluate, text):
     assert evaluate(text, reference="one two three 4")["wer"] == 0
 
 
+def test_a_sentence_with_numbers_is_not_taken_for_ctm(evaluate):
+    assert evaluate("the values 1.5 2.5 differ", reference="The values 1.5, 2.5 differ.")["wer"] == 0
+
+
 def test_the_archives_download(evaluate, campus, ada, course):
     lecture = archived(campus.db, course, ada.user.id)
     download = ada.get(f"/c/{course.id}/lectures/{lecture}/download?format=json&lang=de").data
