@@ -1,8 +1,8 @@
 """Which labels a figure may carry, so that no group of fewer than five shows or can be worked out.
 
 `blocks_of` cuts one period's visits or answers into blocks of at least five, once and for good.
-Everything that is shown is a sum of whole blocks, and so is any difference between two figures,
-whatever tables, periods or exports they come from.
+Everything that is shown is a sum of whole blocks, and so is any group whose figure follows from
+others, whatever tables, periods or exports they come from.
 
 Labels that follow from each other, as a hall does from a course, must be cut together. Labels that
 do not, such as a course and the language read, are cut separately and never shown crossed. Then
