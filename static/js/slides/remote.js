@@ -16,7 +16,7 @@ export class Remote extends EventTarget {
     this.picture = (deck, page) => `/c/${course}/slides/${deck}/${page}.webp`;
     // It follows no captions, and so is not counted as a reader.
     const socket = connect("/read", { course }, () => {});
-    for (const event of ["connect", "slide"]) socket.on(event, () => this.refresh());
+    for (const event of ["connect", "missed", "slide"]) socket.on(event, () => this.refresh());
     addEventListener("focus", () => this.refresh());
   }
 
