@@ -32,9 +32,6 @@ class Cut(Struct, frozen=True):
     end_s: float
     cut_at: float
 
-    def takes(self, line: Caption) -> bool:
-        return self.first_line <= line.id <= self.last_line
-
 
 def cut_of_lines(lines: Lines, first: int, last: int) -> Cut:
     spoken = lines.read(languages=())
@@ -95,8 +92,9 @@ def _cut_from_database(db: Database, cut: Cut) -> None:
         db.execute(sql, [cut.lecture_id, cut.first_line, cut.last_line])
         flags.forget_suggestions(db, cut.lecture_id, cut.first_line, cut.last_line)
     signals.passage_cut.send(db, cut=cut)
-    spoken = kept_lines(db, cut.lecture_id, languages=(), words=False)
-    if not replace_lines(db, cut.lecture_id, _emptied(list(filter(cut.takes, spoken))), by="person"):
+    ids = range(cut.first_line, cut.last_line + 1)
+    spoken = kept_lines(db, cut.lecture_id, ids, languages=(), words=False)
+    if not replace_lines(db, cut.lecture_id, _emptied(spoken), by="person"):
         scrub(db)  # else the archive has done so
 
 

@@ -58,9 +58,10 @@ def lines(course_id: int, lecture_id: int) -> ResponseReturnValue:
     """What has changed since the `cursor` and the `stamp` of the last answer."""
     stored = Lines(lecture := editable_lecture(course_id, lecture_id))
     lang = language_code(typed) if (typed := request.args.get("lang")) else None
-    if lang and stored.archived:
-        translations().want(lecture, lang)
     cursor, ids = stored.changed_since(request.args.get("cursor", ""), lang)
+    has_news = ids is None or bool(ids)
+    if has_news and lang and stored.archived:
+        translations().want(lecture, lang)
     by_line = itertools.groupby(stored.read(ids, [lang] if lang else ()), lambda line: line.id)
     stamp = flags.stamp(lecture)
     return jsonify(
@@ -69,7 +70,7 @@ def lines(course_id: int, lecture_id: int) -> ResponseReturnValue:
         stamp=stamp,
         flags=None if stamp == request.args.get("stamp") else flags.open_flags(stored),
         requests=_requests(lecture) if may_cut(acting_user(), lecture) else [],
-        languages=_languages(stored),
+        languages=_languages(stored) if has_news else [],
         running=lecture.state != "ended",
         playable=lecture.state == "ended" and live().recordings.path(lecture_id).exists(),
         cuts=[(cut.start_s, cut.end_s) for cut in cuts.recorded_cuts(db(), lecture_id)],

@@ -3,8 +3,6 @@
 import sys
 from collections.abc import Collection, Sequence
 
-from msgspec.structs import asdict
-
 from app.archive.store import replace_lines
 from app.context import db
 from app.live.kept import kept_lines
@@ -85,5 +83,6 @@ class Lines:
         self.revise_log(*lines)
 
     def revise_log(self, *lines: Caption) -> None:
-        plain = ({name: asdict(line)[name] for name in Caption.__struct_fields__} for line in lines)
+        """As plain captions, without what the archive adds to them."""
+        plain = ({name: getattr(line, name) for name in Caption.__struct_fields__} for line in lines)
         live().revise(self.lecture.id, *(Caption(**fields) for fields in plain))
