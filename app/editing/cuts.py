@@ -10,7 +10,7 @@ from sqlite_utils import Database
 from app.archive.store import replace_lines
 from app.context import db, now
 from app.database import fetch_all, scrub
-from app.editing import flags, remarks, signals
+from app.editing import flags, remarks
 from app.editing.changes import announce
 from app.editing.lines import Lines, is_cut
 from app.i18n import _
@@ -91,7 +91,6 @@ def _cut_from_database(db: Database, cut: Cut) -> None:
         sql = "DELETE FROM flags WHERE lecture_id = ? AND line_id BETWEEN ? AND ?"
         db.execute(sql, [cut.lecture_id, cut.first_line, cut.last_line])
         flags.forget_suggestions(db, cut.lecture_id, cut.first_line, cut.last_line)
-    signals.passage_cut.send(db, cut=cut)
     ids = range(cut.first_line, cut.last_line + 1)
     spoken = kept_lines(db, cut.lecture_id, ids, languages=(), words=False)
     if not replace_lines(db, cut.lecture_id, _emptied(spoken), by="person"):

@@ -84,6 +84,9 @@ def test_an_unkept_lecture_is_cut_too_and_a_late_translation_does_not_bring_it_b
     job = campus.bus.sent(m.Translate)[0]
     campus.bus.emit(m.Translated(job.job, job.texts))
     assert traces(campus.data) == []
+    unkept.end()
+    edits = student.get(f"{unkept.page}/edits").json
+    assert (edits["cuts"], edits["captions"]) == ([[2, 2]], []), "notes made before still lose the sentence"
 
 
 def test_a_cut_by_time_takes_whole_lines_and_part_of_the_pauses(kept):
