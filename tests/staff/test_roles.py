@@ -18,6 +18,7 @@ ROUTES = {
     for path in Path(__file__).parents[1].glob("*/decisions.py")
     for endpoint, allowed in importlib.import_module(f"tests.{path.parent.name}.decisions").ROUTES.items()
 }
+WITHOUT_TOKEN = {"counting.heartbeat"}  # a token would tie the visit to a session
 FORM = {
     **{"title": "Taken", "name": "Taken", "text": "Taken", "lang": "en", "access": "public", "use": "yes"},
     **{
@@ -117,7 +118,7 @@ def test_route(world, endpoint):
                 form = FORM | {"csrf_token": world.tokens[name]} if method == "POST" else None
                 response = person.http.open(path, method=method, data=form)
                 assert response.status_code < 500, (method, path, name)
-                assert "form has expired" not in response.text
+                assert b"form has expired" not in response.data
                 if response.status_code == 403 or response.headers.get("Location", "").startswith("/sign-in"):
                     assert world.db.conn.total_changes == changes, f"{name} changed something at {path}"
                 else:
@@ -128,7 +129,7 @@ def test_route(world, endpoint):
 def test_no_form_works_without_its_token(world):
     world.restore()
     for rule in world.campus.app.url_map.iter_rules():
-        if "POST" in rule.methods:
+        if "POST" in rule.methods and rule.endpoint not in WITHOUT_TOKEN:
             path = rule.build({name: world.values.get(name, 1) for name in rule.arguments})[1]
             assert "form has expired" in world.people["administrator"].http.post(path, data=FORM).text, path
 
