@@ -115,7 +115,7 @@ class Reader:
 class Lecture:
     """Begins at once, and is in mid-sentence after its first final line when `under_way` returns."""
 
-    def __init__(self, site, audio=SHORT, lang="de", speed=2, until_s=8, keep_text=False, network=None):
+    def __init__(self, site, audio=SHORT, lang="de", speed=3, until_s=8, keep_text=False, network=None):
         self.site = site
         self.voice = Voice(speech(audio), speed, until_s)
         self._computer = HallComputer((network or site).url, site.hall_key, self.voice, take_over=True)
