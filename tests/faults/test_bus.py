@@ -64,7 +64,8 @@ def test_the_contract(kind, redis):
         ready = app.up_to(m.Ready)[-1]
         assert (ready.first, ready.capacity, ready.speech_model) == (True, 1, "openai/whisper-tiny")
         while ("en", "de") not in [(route.source, route.target) for route in ready.routes]:
-            assert not (ready := app.up_to(m.Ready)[-1]).first
+            ready = app.up_to(m.Ready)[-1]
+            assert not ready.first
 
         app.send(m.Open("a", ENGLISH, 16_000, first_line=7), m.Open("b", ENGLISH))
         [refusal] = app.up_to(m.Failed)
