@@ -152,7 +152,8 @@ class Supervisor:
     def hand_over(self, environ: WSGIEnvironment, head: bytes, connection: socket.socket) -> bool:
         """Readers that no process can take stay with the main one."""
         query = parse_qs(environ["QUERY_STRING"])
-        if "reader" not in query or "sid" in query or len(head) > LARGEST_HEAD or self._live.storage_problem:
+        is_new_reader = environ["PATH_INFO"] == "/socket.io/" and "reader" in query and "sid" not in query
+        if not is_new_reader or len(head) > LARGEST_HEAD or self._live.storage_problem:
             return False
         for _process in self._processes:
             self._turn = (self._turn + 1) % len(self._processes)

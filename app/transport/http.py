@@ -4,11 +4,13 @@ import contextlib
 import io
 import socket
 import ssl
+import time
 from collections.abc import Callable
 from typing import Any
 from wsgiref.types import WSGIApplication, WSGIEnvironment
 
-from gevent import pywsgi
+from gevent import get_hub, pywsgi
+from gevent.lock import Semaphore
 from gevent.pool import Pool
 
 from app.transport.process import open_file_limit
@@ -19,6 +21,8 @@ IDLE_S = 20
 PROXY_IDLE_S = 150
 """Longer than a proxy keeps its own, or a request could cross the closing."""
 SPARE_FILES = 128
+LONGEST_RUN_S = 0.005
+"""Of requests, before captions and audio have their turn."""
 
 HandOver = Callable[[WSGIEnvironment, bytes, socket.socket], bool]
 
@@ -37,6 +41,7 @@ class _Handler(pywsgi.WSGIHandler):  # type: ignore[misc]
         return str(super().read_requestline())
 
     def read_request(self, raw_requestline: str) -> bool:
+        self.server.wait_for_turn()
         try:
             return bool(super().read_request(raw_requestline))
         except OSError:
@@ -72,6 +77,7 @@ class WebServer(pywsgi.WSGIServer):  # type: ignore[misc]
         # Past the pool's size connections wait, so that a database or a recording can still be opened.
         super().__init__(listener, app, log=None, spawn=Pool(open_file_limit() - SPARE_FILES), **tls)
         self.idle_s = PROXY_IDLE_S if behind_proxy else IDLE_S
+        self._turns, self._run_began = Semaphore(), 0.0
         self.hand_over: HandOver = lambda _environ, _head, _socket: False
         """May give a WebSocket's connection, with the request that came over it, to another process."""
 
@@ -83,6 +89,14 @@ class WebServer(pywsgi.WSGIServer):  # type: ignore[misc]
         client_socket.settimeout(self.idle_s)
         with contextlib.suppress(OSError):  # a failed handshake, which gevent would print with the address
             super().wrap_socket_and_handle(client_socket, address)
+
+    def wait_for_turn(self) -> None:
+        """The loop would answer every request that has come before it looked at its sockets again."""
+        with self._turns:
+            if time.monotonic() - self._run_began > LONGEST_RUN_S:
+                with get_hub().loop.timer(0) as after_next_look:
+                    get_hub().wait(after_next_look)
+                self._run_began = time.monotonic()
 
     def take_over(self, sock: socket.socket, head: bytes) -> None:
         """The other end of `hand_over`."""

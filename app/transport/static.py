@@ -1,46 +1,58 @@
-"""Scripts and styles. A hall that joins would ask for thousands of them within seconds."""
+"""Scripts and styles, compressed and from memory. A hall that joins asks for thousands within seconds."""
 
 import functools
+import gzip
 import hashlib
+import mimetypes
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
-from wsgiref.headers import Headers
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 from flask import Flask
-from whitenoise import WhiteNoise
+from werkzeug.http import parse_accept_header
+from werkzeug.utils import get_content_type
 
 from app.security import HEADERS
+
+_HEADERS = HEADERS | {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept-Encoding"}
+
+
+class _File:
+    def __init__(self, path: Path) -> None:
+        self.plain = path.read_bytes()
+        self.zipped = gzip.compress(self.plain)
+        self.type = get_content_type(mimetypes.guess_type(path)[0] or "text/plain", "utf-8")
+
+    def answer(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        body, headers = self.plain, _HEADERS | {"Content-Type": self.type}
+        if parse_accept_header(environ.get("HTTP_ACCEPT_ENCODING"))["gzip"]:
+            body, headers["Content-Encoding"] = self.zipped, "gzip"
+        start_response("200 OK", [*headers.items(), ("Content-Length", str(len(body)))])
+        return [body] if environ["REQUEST_METHOD"] == "GET" else []
 
 
 def install(app: Flask) -> None:
     """Their addresses change with their contents, so a browser that has been here asks for none."""
-    folder = Path(app.static_folder or "")
-    version = _version(folder)
+    version, files = _load(Path(app.static_folder or ""))
+    by_path, pages = {f"/static/{version}/{name}": file for name, file in files.items()}, app.wsgi_app
 
     def add_version(endpoint: str, values: dict[str, Any]) -> None:
         if endpoint == "static":
             values["filename"] = f"{version}/{values['filename']}"
 
+    def dispatch(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        file = by_path.get(environ["PATH_INFO"]) if environ["REQUEST_METHOD"] in ("GET", "HEAD") else None
+        return (file.answer if file else pages)(environ, start_response)
+
     app.url_defaults(add_version)
-    app.wsgi_app = WhiteNoise(  # type: ignore[method-assign]
-        app.wsgi_app,
-        folder,
-        f"static/{version}",
-        allow_all_origins=False,
-        add_headers_function=_add_headers,
-        immutable_file_test=".",
-    )
+    app.wsgi_app = dispatch  # type: ignore[method-assign]
 
 
 @functools.cache
-def _version(folder: Path) -> str:
-    """One for all files, so that modules import each other by relative paths."""
-    digest = hashlib.sha256()
-    for path in sorted(path for path in folder.rglob("*") if path.is_file()):
-        digest.update(path.name.encode() + path.read_bytes())
-    return digest.hexdigest()[:10]
-
-
-def _add_headers(headers: Headers, _path: str, _url: str) -> None:
-    for name, value in HEADERS.items():
-        headers.setdefault(name, value)
+def _load(folder: Path) -> tuple[str, dict[str, _File]]:
+    """All files have one version, so that modules import each other by relative paths."""
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    files = {path.relative_to(folder).as_posix(): _File(path) for path in paths}
+    digest = hashlib.sha256(b"".join(name.encode() + file.plain for name, file in files.items()))
+    return digest.hexdigest()[:10], files

@@ -3,6 +3,7 @@
 import contextlib
 import re
 import tempfile
+import time
 from pathlib import Path
 
 import gevent.socket
@@ -13,7 +14,7 @@ import websocket
 from flask import Flask, url_for
 
 from app.transport import static
-from app.transport.http import WebServer
+from app.transport.http import LONGEST_RUN_S, WebServer
 from app.transport.internals import LARGEST_MESSAGE, LARGEST_VISITOR_MESSAGE, MOST_VISITOR_MESSAGES
 from engine.bus import messages as m
 from tests.scale.clients import Lecture, close_code, open_socket
@@ -109,9 +110,37 @@ def test_a_connection_that_brings_no_request_is_closed(sent, capsys):
     assert capsys.readouterr().err == ""
 
 
-def test_static_files_are_cached_until_one_of_them_changes(server, tmp_path):
+def test_a_crowd_of_requests_does_not_hold_up_other_sockets():
+    (near, far), order = gevent.socket.socketpair(), []
+
+    def slow_page(_environ, start_response):
+        order.append("page")
+        near.send(b"a caption")
+        time.sleep(LONGEST_RUN_S)
+        start_response("204 No Content", [])
+        return []
+
+    server = WebServer(("127.0.0.1", 0), slow_page, behind_proxy=False)
+    server.start()
+    listening = gevent.spawn(lambda: far.recv(1) and order.append("caption"))
+    visitors = [gevent.socket.create_connection(server.address, 10) for _ in range(20)]
+    gevent.sleep(0.1)  # until each has been accepted
+    for visitor in visitors:
+        visitor.sendall(b"GET / HTTP/1.0\r\n\r\n")
+    assert all(visitor.recv(1024) for visitor in visitors)
+    listening.join()
+    server.stop()
+    assert order.index("caption") <= 3
+
+
+def test_static_files_are_compressed_and_cached_until_one_of_them_changes(server, tmp_path):
     path = re.search(r'"(/static/\w{10}/css/[^"]+)"', requests.get(server.url).text)[1]
-    headers = requests.get(server.url + path).headers
+    zipped, plain = (
+        requests.get(server.url + path, headers={"Accept-Encoding": way}) for way in ("gzip", "")
+    )
+    headers = zipped.headers
+    assert zipped.content == plain.content and int(headers["Content-Length"]) < len(plain.content)
+    assert headers["Content-Type"] == "text/css; charset=utf-8"
     assert "immutable" in headers["Cache-Control"] and headers["X-Content-Type-Options"] == "nosniff"
 
     def address(text):
