@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 from app.security import limiter
+from app.transport.process import shorten_pauses
 from tests.editing.desk import JSON, Desk, german
 from tests.web.harness import Campus, line
 
@@ -78,6 +79,7 @@ def main():
     for count in (1_000, 10_000):
         with tempfile.TemporaryDirectory() as data:
             (desk, student), ids = prepare(Path(data), count), itertools.count(100)
+            shorten_pauses()  # as the server does
             for state in ("live", "archived"):
                 for name, request in requests(desk, student, ids).items():
                     median = statistics.median(milliseconds(request) for _ in range(ROUNDS))

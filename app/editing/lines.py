@@ -37,9 +37,14 @@ class Lines:
         if ids is not None and not ids:
             return []
         first, before = (min(ids), max(ids) + 1) if ids else (0, sys.maxsize)
+        if languages is not None and len(languages) <= 1:  # the editor's case: other languages stay unread
+            entries = live().log.lines(self.lecture.id, next(iter(languages), None), first, before)
+            found = [entry.caption for entry in entries]
+        else:
+            found = live().log.between(self.lecture.id, first, before)
         return [
             line
-            for line in live().log.between(self.lecture.id, first, before)
+            for line in found
             if line.final
             and (ids is None or line.id in ids)
             and (languages is None or not line.source or line.lang in languages)
