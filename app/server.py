@@ -13,6 +13,7 @@ import click
 import gevent
 from flask import Flask
 from gevent.event import Event
+from gevent.pool import Group
 
 from app.accounts.routes import setup_path
 from app.context import services
@@ -83,6 +84,7 @@ def _run(app: Flask, server: WebServer, demo: bool) -> None:
         gevent.signal_handler(number, stopping.set)
     if most_sockets() < FEWEST_SOCKETS:
         log.warning("The limit on open files (ulimit -Hn) leaves room for only %d readers.", most_sockets())
+    playing = Group()
     live().start()
     try:
         shorten_pauses()
@@ -96,7 +98,7 @@ def _run(app: Flask, server: WebServer, demo: bool) -> None:
             from app.live.demo import Demo
 
             player = Demo(live())
-            gevent.spawn(_repeat, app, player.play, 0.1)
+            playing.spawn(_repeat, app, player.play, 0.1)
             _say(f"Watch the demo lecture: {address}/j/{player.course.shown_code}")
         announced = False
         while not stopping.wait(0.1):
@@ -107,6 +109,7 @@ def _run(app: Flask, server: WebServer, demo: bool) -> None:
                 announced = True
                 _say(f"Ready: {ready.speech_model} on {ready.device}, for up to {ready.capacity} at once.")
     finally:
+        playing.kill()  # the demo would offer the same audio for ever, since none is taken any more
         live().shut_down()
         # Running lectures stay running in the database. Their senders resume them after a restart.
         server.close()
