@@ -25,6 +25,8 @@ class Device:
     compute_type: str = "int8"
     note: str = ""
     """Why a GPU that is present is not used, with the remedy."""
+    text_compute_type: str = "int8"
+    """For translators. Those trained in bfloat16, such as T5's family, can overflow float16."""
 
 
 def choose_device(settings: EngineSettings) -> Device:
@@ -37,9 +39,11 @@ def choose_device(settings: EngineSettings) -> Device:
         problem = note = NO_CUBLAS
     else:
         supported = ctranslate2.get_supported_compute_types("cuda")
-        return Device(
-            "cuda", next(t for t in ("int8_float16", "float16", "int8", "float32") if t in supported)
+        speech, text = (
+            next(kind for kind in (best, "int8_float32", "float32") if kind in supported)
+            for best in ("float16", "bfloat16")
         )
+        return Device("cuda", speech, text_compute_type=text)
     if settings.device == "cuda":
         raise AudimaxError(problem)
     return Device(note=note)

@@ -27,8 +27,11 @@ BY_SIZE = (
     "openai/whisper-tiny",
 )
 MOST_THREADS = 8
-ROUND_S = 0.72
-"""While the halls' warm-up passes add up to no more than this, words settle within two seconds."""
+MOST_GPU_WORKERS = 4
+"""More are no faster, and each takes about a gigabyte of the card."""
+ROUND_S = {"cpu": 0.72, "cuda": 0.16}
+"""While the halls' warm-up passes add up to no more than this, words settle within two seconds.
+A GPU's time goes on decoder steps, of which real speech takes many more than the warm-up."""
 SLOWEST_PASS_S = 1.2
 
 
@@ -42,7 +45,7 @@ class SpeechModel:
 
     @property
     def capacity(self) -> int:
-        return max(1, int(ROUND_S / self.pass_s))
+        return max(1, int(ROUND_S[self.device.name] / self.pass_s))
 
     @property
     def smaller(self) -> str | None:
@@ -82,7 +85,7 @@ def load_speech_model(settings: EngineSettings, device: Device, live: bool = Tru
 def load(name: str, device: Device, settings: EngineSettings, live: bool = True) -> SpeechModel:
     folder = obtain(name, settings)
     _use_wide_vectors()
-    cores = min(usable_cores(), MOST_THREADS)
+    cores = min(usable_cores(), MOST_GPU_WORKERS if device.name == "cuda" else MOST_THREADS)
     threads, workers = (cores, 1) if live and device.name == "cpu" else (1, cores)
     try:
         whisper = Whisper(folder, device.name, device.compute_type, threads, workers)

@@ -23,7 +23,7 @@ from engine.speech.policy import without_pile
 from engine.speech.prefix import Prompt, PromptLayout
 from engine.speech.voice import Samples
 
-LARGEST_BATCH = 8
+LARGEST_BATCH = {"cpu": 8, "cuda": 16}
 MEL_HOP = 160
 ALIGNMENT_STEP_S = 0.02
 LONGEST_WINDOW_S = 30
@@ -124,7 +124,7 @@ class Whisper:
         alike = defaultdict(list)
         for row, request in enumerate(requests):
             alike[request.batch_key].append(row)
-        size = LARGEST_BATCH
+        size = LARGEST_BATCH[self._model.device]
         batches = [rows[at : at + size] for rows in alike.values() for at in range(0, len(rows), size)]
         # On a GPU, the processor's share of one batch overlaps the card's share of another.
         each = self._side_by_side.map if self.workers > 1 else map

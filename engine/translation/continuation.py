@@ -14,7 +14,7 @@ WORTHWHILE = 3
 
 class Continuation:
     def __init__(self, folder: Path, device: Device) -> None:
-        options = {"compute_type": device.compute_type, "intra_threads": 1}
+        options = {"compute_type": device.text_compute_type, "intra_threads": 1}
         self._encoder = ctranslate2.Encoder(str(folder / "encoder"), device.name, **options)
         self._decoder = ctranslate2.models.Whisper(str(folder / "decoder"), device.name, **options)
         tokens = json.loads((folder / "decoder" / "vocabulary.json").read_bytes())

@@ -33,7 +33,7 @@ class Generator:
         self._template = jinja.from_string(template, special | {"add_generation_prompt": True})
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._model = ctranslate2.Generator(
-            str(folder), device.name, compute_type=device.compute_type, intra_threads=1
+            str(folder), device.name, compute_type=device.text_compute_type, intra_threads=1
         )
 
     def prompt(self, request: Request) -> list[str]:

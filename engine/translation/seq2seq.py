@@ -25,7 +25,7 @@ class Seq2Seq:
         self.dialect = dialect
         # One thread: a second does nothing for decoding, and speech needs it.
         self._model = ctranslate2.Translator(
-            str(folder), device.name, compute_type=device.compute_type, intra_threads=1
+            str(folder), device.name, compute_type=device.text_compute_type, intra_threads=1
         )
         split = device.name == "cpu" and (folder / "decoder").is_dir()
         self._continuation = Continuation(folder, device) if split else None
