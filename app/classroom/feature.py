@@ -20,4 +20,5 @@ def register(app: Flask) -> None:
     fill_slot(app, "reader_after", "classroom/reader_chat.html")
     fill_slot(app, "console_figures", "classroom/console_figure.html")
     fill_slot(app, "console", "classroom/team_chat.html")
-    fill_slot(app, "course", "classroom/card.html")
+    fill_slot(app, "course_before", "classroom/chat_card.html")
+    fill_slot(app, "course", "classroom/lost_card.html")

@@ -28,6 +28,13 @@ blueprint = Blueprint("teach", __name__, url_prefix="/teach")
 BOOKINGS_SHOWN = 8
 
 
+@blueprint.app_template_global()
+def course_home(course_id: int) -> str:
+    """Where the course's other pages lead back to. Only its lecturers may open its own page."""
+    manages = standing(acting_user(), course_id) == "lecturer"
+    return url_for("teach.course" if manages else "teach.console", course_id=course_id)
+
+
 @blueprint.get("")
 @roles_required(*TEACHING)
 def home() -> str:

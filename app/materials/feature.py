@@ -13,7 +13,7 @@ def register(app: Flask) -> None:
     app.extensions["term_suggestions"] = Suggestions()
     for pages in (lecturer_pages, reader_pages, staff_page):
         app.register_blueprint(pages.blueprint)
-    for slot in ("course", "console"):
+    for slot in ("course_before", "console"):
         fill_slot(app, slot, "materials/card.html")
     for slot in ("reader_end", "reader_settings"):
         fill_slot(app, slot, f"materials/{slot}.html")

@@ -5,6 +5,7 @@ from flask import Blueprint, Response, abort, current_app, jsonify, render_templ
 from app.context import db
 from app.live.service import live
 from app.materials import terms
+from app.security import limiter
 from app.timetable.access import readable_course
 from engine.glossary import ENDINGS, Glossary, spellings
 
@@ -12,6 +13,7 @@ blueprint = Blueprint("terms", __name__, url_prefix="/c/<int:course_id>/terms")
 
 
 @blueprint.get("")
+@limiter.limit("6000/minute")
 def listing(course_id: int) -> str:
     course = readable_course(course_id)
     glossary = sorted(terms.course_glossary(db(), course_id), key=lambda term: term.text.casefold())

@@ -16,4 +16,4 @@ def register(app: Flask) -> None:
     for slot in ("reader_before", "archive_side"):
         fill_slot(app, slot, "slides/pane.html")
     fill_slot(app, "console_first", "slides/console.html")
-    fill_slot(app, "course", "slides/card.html")
+    fill_slot(app, "course_first", "slides/card.html")
