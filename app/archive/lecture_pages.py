@@ -4,6 +4,7 @@ from typing import Any
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import NotFound
 
 from app.accounts.roles import signed_in_user
 from app.archive import downloads, signals, store
@@ -42,8 +43,12 @@ def course(course_id: int) -> str:
 
 
 @blueprint.get("/<int:lecture_id>")
-def lecture(course_id: int, lecture_id: int) -> str:
-    shown, kept = readable_lecture(course_id, lecture_id)
+def lecture(course_id: int, lecture_id: int) -> ResponseReturnValue:
+    shown = access.readable_course(course_id)
+    try:
+        kept = kept_lecture(shown, lecture_id)
+    except NotFound:  # links outlive lectures
+        return render_template("archive/gone.html", course=shown), 404
     signals.lecture_opened.send(live(), lecture=kept)
     spoken = spoken_languages(kept)
     return render_template(

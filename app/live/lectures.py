@@ -56,6 +56,11 @@ def kept_lectures(db: Database, course_id: int) -> list[Lecture]:
     return fetch_all(db, Lecture, sql, [course_id])
 
 
+def has_kept(db: Database, course_id: int) -> bool:
+    sql = f"SELECT 1 FROM lectures WHERE course_id = ? AND {IS_KEPT} LIMIT 1"
+    return db.execute(sql, [course_id]).fetchone() is not None
+
+
 def spoken_seconds(db: Database, course_id: int) -> dict[int, float | None]:
     """By lecture, where its last kept line ends."""
     sql = """SELECT id, (SELECT end FROM kept_lines k WHERE k.lecture_id = l.id ORDER BY k.id DESC LIMIT 1)

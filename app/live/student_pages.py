@@ -18,7 +18,7 @@ from markupsafe import Markup
 from app.context import db, now
 from app.i18n import _, current_locale
 from app.live import board
-from app.live.lectures import kept_lectures
+from app.live.lectures import has_kept
 from app.live.service import live
 from app.pages import found, go_back, local_path
 from app.security import limiter
@@ -31,11 +31,6 @@ VIEWS = ("projector", "overlay")
 WEEK_ROWS = 200
 MOST_ASKED = 50
 HALL_LIST_FRESH_S = 2
-
-# Only wrong codes count, so that a whole hall behind one address can join at once.
-limit_guesses = limiter.shared_limit(
-    "30/minute", "codes", deduct_when=lambda response: response.status_code == 404
-)
 
 
 @blueprint.get("/")
@@ -53,6 +48,7 @@ def front() -> str:
         "live/board.html" if "board" in request.args else "live/front.html",
         hall_list=_hall_list(may_be_stale="board" in request.args),
         mine=mine,
+        with_archive={course.id for course in mine if has_kept(db(), course.id)},
         slots=slots,
         notices=[each for each in halls.current_notices(db(), now()) if each.hall_id is None],
         now=now(),
@@ -90,11 +86,13 @@ def hall(slug: str) -> ResponseReturnValue:
 
 
 @blueprint.get("/h/<slug>/poster")
+@limiter.limit("6000/minute")
 def poster(slug: str) -> str:
     return render_template("live/poster.html", hall=found(halls.hall_by_slug(db(), slug)))
 
 
 @blueprint.get("/week")
+@limiter.limit("6000/minute")
 def week() -> str:
     search = request.args.get("q", "").strip()[:100]
     captioned, uncaptioned = board.week(search, True, WEEK_ROWS), board.week(search, False, WEEK_ROWS)
@@ -110,7 +108,7 @@ def week() -> str:
 
 
 @blueprint.post("/c/<int:course_id>/ask")
-@limiter.limit("60/minute")
+@limiter.limit("3000/minute")
 def ask_for_captions(course_id: int) -> ResponseReturnValue:
     asked = session.get("asked", [])
     if found(courses.get_course(db(), course_id)).id not in asked:
@@ -122,12 +120,11 @@ def ask_for_captions(course_id: int) -> ResponseReturnValue:
 
 @blueprint.get("/join")
 @blueprint.get("/j/<code>")
-@limit_guesses
 def join(code: str | None = None) -> ResponseReturnValue:
     typed = code or request.args.get("code")
     if not typed:
         return render_template("live/join.html")
-    joined = courses.course_by_code(db(), typed)
+    joined = access.course_for_code(typed)
     if joined is None:
         return render_template(
             "live/join.html", error=_("No course has this code. It may have been renewed.")
@@ -144,7 +141,7 @@ def course(course_id: int, view: str | None = None) -> ResponseReturnValue:
     return render_template(
         "live/reader.html",
         course=shown,
-        has_kept=bool(kept_lectures(db(), course_id)),
+        has_kept=has_kept(db(), course_id),
         remembered=shown.code in access.remembered_codes(),
     )
 
@@ -155,12 +152,12 @@ def forget(course_id: int) -> ResponseReturnValue:
 
 
 def _destination(joined: Course) -> str:
-    """The lecture that the link names, or the archive page that asked for the code, or else the captions."""
+    """The lecture that the link names, or the course's page that asked for the code, or else the captions."""
     if lecture_id := request.args.get("lecture", type=int):
         return url_for("archive.lecture", course_id=joined.id, lecture_id=lecture_id)
-    came_from = (request.referrer or "").removeprefix(request.host_url[:-1])
-    if came_from.startswith(url_for("archive.course", course_id=joined.id)):
-        return local_path(came_from)
+    wanted, home = local_path(request.args.get("next")), url_for(".course", course_id=joined.id)
+    if wanted.startswith((f"{home}/", f"{home}?")):
+        return wanted
     view = request.args.get("view")
     shown: dict[str, Any] = {name: request.args.get(name) for name in ("lang", "show")}
     return url_for(".course", course_id=joined.id, view=view if view in VIEWS else None, **shown)

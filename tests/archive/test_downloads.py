@@ -184,6 +184,9 @@ def test_audio_comes_in_ranges(campus, ada, course, student):
 
 
 def test_the_code_leads_back_to_the_lecture_that_asked_for_it(campus, course, lecture):
-    referrer = {"Referer": f"http://localhost{path(lecture, '?lang=de')}"}
-    answer = campus.visitor().get(f"/join?code={course.code}", headers=referrer)
-    assert answer.location == path(lecture, "?lang=de")
+    def after_joining(wanted):
+        return campus.visitor().get("/join", query_string={"code": course.code, "next": wanted}).location
+
+    assert after_joining(path(lecture, "?lang=de")) == path(lecture, "?lang=de")
+    for elsewhere in (f"/c/{course.id}0/lectures", "//example.org", f"/c/{course.id}/\n"):
+        assert after_joining(elsewhere) == f"/c/{course.id}"
