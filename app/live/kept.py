@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
+import gevent
 import msgspec
 from msgspec.structs import asdict, replace
 from sqlite_utils import Database
@@ -137,11 +138,22 @@ def change_lines(
 
 
 def delete_lines(db: Database, lecture_ids: Iterable[int]) -> None:
-    with db.atomic():
-        for lecture_id in lecture_ids:
+    """One lecture at a time, with captions in between: call it outside transactions."""
+    for number, lecture_id in enumerate(lecture_ids):
+        if number:
+            gevent.sleep(0.001)
+        with db.atomic():
             db.execute("DELETE FROM kept_lines WHERE lecture_id = ?", [lecture_id])
             index.forget(db, lecture_id)
     scrub(db)
+
+
+def delete_unkept_lines(db: Database) -> None:
+    """Those of lectures that are no longer kept, also where a deletion was interrupted."""
+    sql = """SELECT id FROM lectures l
+             WHERE NOT keep_text AND EXISTS (SELECT 1 FROM kept_lines WHERE lecture_id = l.id)"""
+    if lecture_ids := [lecture_id for (lecture_id,) in db.execute(sql)]:
+        delete_lines(db, lecture_ids)
 
 
 def _write(db: Database, lecture_id: int, lines: dict[int, Versions]) -> None:

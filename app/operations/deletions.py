@@ -63,9 +63,7 @@ def carry_over(db: Database, present: Path) -> list[Cut]:
         db.conn.executemany("INSERT INTO main.sqlite_sequence VALUES (?, ?)", sequences)
     cuts = fetch_all(db, Cut, "SELECT * FROM present.cuts EXCEPT SELECT * FROM main.cuts")
     db.execute("DETACH present")
-    withdrawn = """SELECT id FROM lectures l
-                   WHERE NOT keep_text AND EXISTS (SELECT 1 FROM kept_lines WHERE lecture_id = l.id)"""
-    kept.delete_lines(db, [lecture_id for (lecture_id,) in db.execute(withdrawn)])
+    kept.delete_unkept_lines(db)
     return cuts
 
 

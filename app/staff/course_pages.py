@@ -9,6 +9,7 @@ from app.accounts import users
 from app.context import db, now
 from app.database import update
 from app.i18n import _, language_name, local_time
+from app.live.kept import delete_unkept_lines
 from app.live.lectures import kept_lectures
 from app.live.service import live
 from app.pages import found
@@ -96,6 +97,9 @@ def book(course_id: int) -> ResponseReturnValue:
 
 @blueprint.post("/<int:course_id>/delete")
 def delete(course_id: int) -> ResponseReturnValue:
+    # First the text, bit by bit: a term's in one statement would hold up every hall's captions.
+    db().execute("UPDATE lectures SET keep_text = 0 WHERE course_id = ? AND state = 'ended'", [course_id])
+    delete_unkept_lines(db())
     db().execute("DELETE FROM courses WHERE id = ?", [course_id])
     if session := live().latest(course_id):
         live().purge(session)

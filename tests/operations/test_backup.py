@@ -3,6 +3,7 @@
 import sqlite3
 import zipfile
 
+import gevent
 import numpy as np
 import pytest
 
@@ -23,6 +24,14 @@ def campus(tmp_path):
     return Campus(tmp_path / "data")
 
 
+def close(campus):
+    """A second pass that is under way would meet the closed database, in some later test."""
+    gevent.sleep(0.01)
+    gevent.get_hub().threadpool.join()
+    gevent.sleep(0.01)
+    campus.db.close()
+
+
 @pytest.fixture
 def file(tmp_path):
     return tmp_path / "backup.zip"
@@ -39,7 +48,7 @@ def back_up(audimax, campus, file):
 @pytest.fixture
 def restore(audimax, campus, file):
     def run(source=file, data=campus.data):
-        campus.db.close()
+        close(campus)
         status, _out, said = audimax("restore", source, "--data", data)
         assert status == 0, said
         restored = Campus(data, campus.clock)
@@ -145,7 +154,7 @@ def test_a_later_backup_after_an_earlier_one_brings_back_its_lectures_but_no_del
     stays, deleted = held(campus, ada, course), held(campus, ada, course)
     back_up()
     ada.post(f"{deleted.page}/delete")
-    campus.db.close()
+    close(campus)
     assert audimax("restore", monday, "--data", campus.data)[0] == 0
     assert [row["id"] for row in restore().db["lectures"].rows] == [stays.id]
 
@@ -192,7 +201,7 @@ def test_a_restore_that_is_refused_changes_nothing(
     campus, ada, back_up, audimax, file, tmp_path, fault, cause
 ):
     back_up()
-    campus.db.close()
+    close(campus)
     database, whole = campus.data / "audimax.db", file.read_bytes()
 
     def newer(entries):
