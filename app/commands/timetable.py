@@ -46,6 +46,7 @@ def import_file(
     data: Path | None,
 ) -> None:
     """Import an iCalendar, CSV or XLSX file: all of it, or else nothing. Importing again updates."""
+    from app.operations.folder import note_if_new
     from app.settings import load_settings
     from app.timetable.importing.entries import Options
     from app.timetable.importing.plan import OUTCOMES, Line, import_timetable
@@ -57,6 +58,7 @@ def import_file(
     reading = read_timetable(
         file, file.name, Options(settings.timezone, time.time(), cleaned(hall), minutes, date_order)
     )
+    note_if_new(settings.data)
     plan = import_timetable(settings.data, reading, file.name, lang, preview=dry_run)
 
     def described(line: Line) -> str:
@@ -87,6 +89,7 @@ def import_file(
 def list_bookings(first: datetime | None, last: datetime | None, as_json: bool, data: Path | None) -> None:
     """The lectures that begin on these days, without the cancelled ones."""
     from app.database import open_database
+    from app.operations.folder import note_if_new
     from app.settings import load_settings
     from app.timetable.bookings import select_bookings
 
@@ -96,6 +99,7 @@ def list_bookings(first: datetime | None, last: datetime | None, as_json: bool, 
         raise click.UsageError("--until is before --from.")
     first = first or datetime.combine(datetime.now(zone), datetime.min.time())
     end = last.replace(hour=23, minute=59, second=59, tzinfo=zone).timestamp() if last else float("inf")
+    note_if_new(settings.data)
     with open_database(settings.data) as db:
         found = select_bookings(
             db,

@@ -39,7 +39,7 @@ def add(email: str, name: str | None, role: "Role", password_stdin: bool, data: 
     from app.accounts import users
 
     password_hash = _read_password() if password_stdin else None
-    with _database(data) as db:
+    with _database(data, creating=True) as db:
         created = users.create_user(db, email, name or email, role, password_hash)
         if not password_hash:
             _print_link(db, created)
@@ -116,11 +116,14 @@ def remove(email: str, data: Path | None) -> None:
         users.delete_user(db, _find(db, email))
 
 
-def _database(data: Path | None) -> "Database":
+def _database(data: Path | None, creating: bool = False) -> "Database":
     from app.database import open_database
+    from app.operations.folder import note_if_new, require_data
     from app.settings import load_settings
 
-    return open_database(load_settings(data=data).data)
+    folder = load_settings(data=data).data
+    (note_if_new if creating else require_data)(folder)
+    return open_database(folder)
 
 
 def _set_active(email: str, active: bool, data: Path | None) -> None:

@@ -18,6 +18,7 @@ from app.database import insert, open_database
 from app.live import kept
 from app.live.lectures import get_lecture
 from app.live.log import LiveLog
+from app.operations.folder import require_data
 from engine.errors import AudimaxError
 
 MANIFEST, DATABASE, SECRET_KEY = "audimax-backup.json", "audimax.db", "secret_key"
@@ -35,8 +36,7 @@ class Manifest(msgspec.Struct):
 
 def write_backup(data: Path, target: Path) -> None:
     """The file appears whole or not at all, and only its owner can read it."""
-    if not (data / DATABASE).is_file():
-        raise AudimaxError(f"There is no data in {data}: name the data folder with --data.")
+    require_data(data)
     if not target.parent.is_dir():
         raise AudimaxError(f"There is no folder {target.parent}.")
     if target.exists() and not _is_backup(target):

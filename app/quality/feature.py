@@ -11,7 +11,7 @@ def register(app: Flask) -> None:
     for pages in (staff_pages, lecturer_pages, volunteer_pages):
         app.register_blueprint(pages.blueprint)
     app.jinja_env.filters["with_decimals"] = with_decimals
-    add_link(app, "staff", Link(N_("Quality"), "quality.index", STAFF, order=20))
+    add_link(app, "staff", Link(N_("Quality"), "quality.index", STAFF, order=62))
     fill_slot(app, "archive_tools", "quality/archive_tools.html")
 
 

@@ -1,11 +1,13 @@
 """The campus at a glance. Analysts see it too, so it names no person, code or priority."""
 
-from flask import Blueprint, render_template
+from flask import Blueprint, render_template, url_for
 
-from app.accounts.roles import roles_required
-from app.context import db, now
+from app.accounts.roles import acting_user, roles_required
+from app.context import db, now, settings
+from app.i18n import _
 from app.live import board, consent
 from app.live.service import live
+from app.operations import alerts
 from app.staff.frame import STAFF
 from app.timetable import halls
 
@@ -41,4 +43,21 @@ def overview() -> str:
         ],
         asked=list(db().query(asked, [MOST_ASKED_FOR])),
         now=now(),
+        to_set_up=_to_set_up() if acting_user().role == "administrator" else [],
     )
+
+
+def _to_set_up() -> list[tuple[str, str]]:
+    """What a new campus still lacks, each with its page."""
+
+    def any_row(source: str) -> bool:
+        return db().execute(f"SELECT 1 FROM {source} LIMIT 1").fetchone() is not None
+
+    notice = "site_texts WHERE name = 'privacy' AND markdown != ''"
+    steps = (
+        (_("Import a timetable"), "staff_timetable.upload_form", any_row("bookings")),
+        (_("Write a privacy notice"), "staff_texts.index", any_row(notice)),
+        (_("Set up alerts"), "staff_operations.show", bool(alerts.channels(settings()))),
+        (_("Make a backup"), "staff_operations.show", any_row("backups WHERE whole")),
+    )
+    return [(label, url_for(endpoint)) for label, endpoint, done in steps if not done]

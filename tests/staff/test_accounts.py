@@ -77,3 +77,10 @@ def test_the_user_command_refuses(audimax, admin, console, arguments, cause):
     status, out, said = audimax("user", *arguments.split())
     assert (status, out, said.count("\n")) == (1, "", 1)
     assert cause in said
+
+
+def test_commands_say_when_the_data_folder_is_not_the_servers(audimax, tmp_path):
+    status, _out, said = audimax("user", "list", "--data", tmp_path / "mistyped")
+    assert (status, "There is no data in" in said, (tmp_path / "mistyped").exists()) == (1, True, False)
+    assert "Starting with no data" in audimax("user", "add", "first@example.edu")[2]
+    assert "Starting with no data" not in audimax("user", "add", "second@example.edu")[2]

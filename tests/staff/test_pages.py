@@ -3,9 +3,12 @@
 import io
 import re
 
+import gevent
+
 from app.accounts import users
 from app.timetable import bookings
 from engine.bus import messages as m
+from tests.archive.shelf import keep
 from tests.staff.office import HEADER, shown
 from tests.web.harness import Socket, line
 
@@ -106,6 +109,35 @@ def test_deleting_a_person_deletes_what_they_kept(campus, admin, ada, course):
     admin.post(f"/staff/people/{ada.user.id}/delete")
     assert not re.search(b"Unforgettable|ada@example", campus.stored_bytes())
     assert course.title in admin.get("/staff/courses?only=unstaffed").text
+
+
+def test_a_deletion_that_was_interrupted_is_finished_at_the_next_start(campus, ada, course):
+    keep(campus.db, course, "Unforgettable")
+    campus.db.execute("UPDATE lectures SET keep_text = 0")
+    assert b"Unforgettable" in campus.stored_bytes()
+    campus.restarted()
+    assert b"nforgettable" not in campus.stored_bytes()
+
+
+def test_captions_get_their_turn_while_a_course_is_deleted(campus, admin, course):
+    for _week in range(3):
+        keep(campus.db, course, "A line.")
+    deleting, seen = gevent.spawn(admin.post, f"/staff/courses/{course.id}/delete"), set()
+    while not deleting.ready():
+        seen.add(campus.db["kept_lines"].count)
+        gevent.sleep(0.0001)
+    assert seen >= {2, 1}
+
+
+def test_the_overview_lists_what_is_still_to_set_up(campus, admin, course):
+    def steps():
+        return re.findall(r'<li><a href="/staff/[^>]+>(.+?)<', admin.get("/staff").text)
+
+    assert steps() == ["Import a timetable", "Write a privacy notice", "Set up alerts", "Make a backup"]
+    campus.book(course, campus.hall())
+    admin.post("/staff/texts/privacy", en="We store little.", de="", zh="")
+    assert steps() == ["Set up alerts", "Make a backup"]
+    assert "Still to set up" not in campus.person("analyst", "analyst").get("/staff").text
 
 
 def test_the_last_administrator_stays(campus, admin):
