@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 import msgspec
+from blinker import Signal
 from flask import current_app
 
 from app.context import db, now
@@ -24,6 +25,9 @@ HEARTBEAT_S = 60
 HEARTBEATS_A_SECOND = 200
 CLOSED_EACH_TICK = 2
 DRAFT = "draft"
+
+observed = Signal()
+"""After `Counting.observe`, for what needs this second's watches: a tick's listeners have no order."""
 
 
 class Counting:

@@ -10,7 +10,7 @@ from app.pages import Link, add_link, fill_slot
 from app.staff.frame import STAFF
 from app.study import closing, staff_pages, student_pages, tables
 from app.study.chores import EachMinute
-from app.study.counting import Counting
+from app.study.counting import Counting, observed
 from app.study.student_pages import count_archive_use
 
 
@@ -21,6 +21,7 @@ def register(app: Flask) -> None:
     def tick(sender: Live) -> None:
         service.observe(sender)
         service.store()
+        observed.send(sender)
         close(sender)
 
     app.extensions["counting_tick"] = tick  # signals hold their listeners weakly

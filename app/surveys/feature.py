@@ -10,6 +10,7 @@ from app.pages import Link, add_link, fill_slot
 from app.staff.frame import STAFF
 from app.study.chores import EachMinute
 from app.study.closing import period_closed
+from app.study.counting import observed
 from app.study.terms import Term, day_of
 from app.surveys import answers, forms, lecturer_pages, offers, releasing, staff_pages, store, student_pages
 from app.surveys.glosses import Glosses
@@ -18,8 +19,8 @@ from app.surveys.glosses import Glosses
 def register(app: Flask) -> None:
     app.extensions["glosses"] = Glosses()
     tidying = app.extensions["survey_tidying"] = EachMinute(Tidying().run)
-    for listener in (offers.open_content_questions, tidying):
-        signals.ticked.connect(listener, live())
+    signals.ticked.connect(tidying, live())
+    observed.connect(offers.open_content_questions, live())
     period_closed.connect(_release)
     for pages in (student_pages, staff_pages, lecturer_pages):
         app.register_blueprint(pages.blueprint)
@@ -35,7 +36,7 @@ def register(app: Flask) -> None:
         "term_questionnaire": offers.term_questionnaire,
         "present_term": offers.present_term,
     }
-    for slot in ("reader_main", "reader_settings", "course", "archive_course"):
+    for slot in ("reader_main", "reader_settings", "course_before", "archive_course"):
         fill_slot(app, slot, f"surveys/{slot}.html")
     add_link(app, "staff", Link(N_("Surveys"), "surveys.index", STAFF, order=61))
 
