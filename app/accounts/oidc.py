@@ -16,10 +16,12 @@ from app.context import db, settings
 from app.database import fetch_one, update
 from app.i18n import _
 from app.pages import local_path
+from app.security import limiter
 from engine.errors import AudimaxError
 
 log = logging.getLogger(__name__)
 blueprint = Blueprint("oidc", __name__, url_prefix="/sign-in/campus")
+limiter.limit("6000/minute")(blueprint)
 
 PROVIDER_TIMEOUT_S = 10
 

@@ -17,7 +17,7 @@ from app.i18n import _, local_time
 from app.live.lectures import Lecture, kept_lectures, spoken_seconds
 from app.live.service import live
 from app.pages import found, public_url
-from app.security import HEADERS, limiter, visitor_key
+from app.security import HEADERS, limiter
 from app.timetable import access, courses
 from app.timetable.courses import Course
 from engine.errors import AudimaxError
@@ -26,14 +26,6 @@ blueprint = Blueprint("api", __name__, url_prefix="/api/v1")
 
 OPENAPI = Path(__file__).with_name("openapi.json")
 
-# By course, so that one outdated code on a platform does not lock out its other courses.
-limit_guesses = limiter.shared_limit(
-    "30/minute",
-    "api-codes",
-    key_func=lambda: f"{visitor_key()}/{(request.view_args or {}).get('course_id')}",
-    exempt_when=lambda: "code" not in request.args,
-    deduct_when=lambda response: response.status_code == 403,
-)
 limit_requests = limiter.shared_limit("6000/minute", "api")
 
 
@@ -43,7 +35,6 @@ def openapi() -> Response:
 
 
 @blueprint.get("/courses/<int:course_id>")
-@limit_guesses
 @limit_requests
 def course(course_id: int) -> dict[str, Any]:
     shown, running = _readable(course_id), live().running(course_id)
@@ -61,7 +52,6 @@ def course(course_id: int) -> dict[str, Any]:
 
 
 @blueprint.get("/courses/<int:course_id>/lectures")
-@limit_guesses
 @limit_requests
 def lectures(course_id: int) -> dict[str, Any]:
     shown, seconds = _readable(course_id), spoken_seconds(db(), course_id)
@@ -69,7 +59,6 @@ def lectures(course_id: int) -> dict[str, Any]:
 
 
 @blueprint.get("/courses/<int:course_id>/lectures/<int:lecture_id>")
-@limit_guesses
 @limit_requests
 def lecture(course_id: int, lecture_id: int) -> dict[str, Any]:
     shown = _readable(course_id)
@@ -87,7 +76,6 @@ def lecture(course_id: int, lecture_id: int) -> dict[str, Any]:
 
 
 @blueprint.get("/courses/<int:course_id>/lectures/<int:lecture_id>/subtitles.<kind>")
-@limit_guesses
 @limit_requests
 def subtitles(course_id: int, lecture_id: int, kind: str) -> Response:
     shown = _readable(course_id)
@@ -95,7 +83,6 @@ def subtitles(course_id: int, lecture_id: int, kind: str) -> Response:
 
 
 @blueprint.get("/courses/<int:course_id>/frame")
-@limit_guesses
 @limit_requests
 def frame(course_id: int) -> Response:
     """The one page that other sites may frame. It has no form, so there is no click to steal."""
@@ -160,7 +147,7 @@ def _refusal(course: Course) -> str | None:
 
 
 def _has_code(course: Course) -> bool:
-    return courses.course_by_code(db(), request.args.get("code", "")) == course
+    return access.course_for_code(request.args.get("code", "")) == course
 
 
 def _page_url(course: Course, lecture_id: int | None = None) -> str:

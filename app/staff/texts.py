@@ -8,11 +8,13 @@ from markupsafe import Markup
 from app.classroom import lost, messages
 from app.context import db, settings
 from app.i18n import LOCALES, N_, _, current_locale
+from app.security import limiter
 from app.staff.frame import saved, section
 from engine.errors import AudimaxError
 
 blueprint = section("texts")
 public = Blueprint("texts", __name__)
+limiter.limit("6000/minute")(public)
 
 TITLES = {"privacy": N_("Privacy notice"), "imprint": N_("Imprint")}
 LONGEST_TEXT = 30_000

@@ -47,7 +47,7 @@ def heartbeat(course_id: int) -> ResponseReturnValue:
     try:
         beat = msgspec.json.decode(request.get_data(), type=Heartbeat)
         beat.lang = language_code(beat.lang)
-    except (msgspec.DecodeError, UnicodeDecodeError, AudimaxError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, AudimaxError) as error:
         return {"error": str(error)}, 400
     if (watch := counting().watch_of(course_id, beat.lecture)) is None:
         return {"counted": False}

@@ -25,6 +25,7 @@ from app.timetable.courses import get_course
 from engine.errors import AudimaxError
 
 blueprint = Blueprint("answering", __name__)
+limiter.limit("6000/minute")(blueprint)
 
 ANSWERS = parse("1500/hour")
 """From one address, to one survey in one lecture or by its link."""

@@ -4,12 +4,14 @@ from typing import Literal
 
 from flask import abort, current_app, make_response, render_template, request
 from itsdangerous import BadData, URLSafeSerializer
+from limits import parse
 from werkzeug.wrappers import Response
 
 from app.accounts.roles import TEACHING, is_campus_member, signed_in_user, to_sign_in
 from app.accounts.users import User
 from app.context import db, now
 from app.pages import found, remember
+from app.security import limiter, visitor_key
 from app.timetable import courses
 from app.timetable.courses import Course
 
@@ -18,6 +20,22 @@ Standing = Literal["lecturer", "substitute", "assistant"]
 CODES_COOKIE = "courses"
 MOST_REMEMBERED = 100
 SUBSTITUTE_GRACE_S = 3 * 3600
+WRONG_CODES = parse("2000/5 minutes")
+"""Enough for a hall that mistypes twice. At this rate, hitting one of 1,400 courses takes two years."""
+ONCE = parse("1/5 minutes")
+
+
+def course_for_code(typed: str) -> Course | None:
+    """For codes that visitors bring. Only guesses count: an outdated QR code is one, however many scan it."""
+    code, address = courses.plain_code(typed), visitor_key()
+    if len(code) != courses.CODE_LENGTH:
+        return None
+    if not limiter.limiter.test(WRONG_CODES, "codes", address) and code not in remembered_codes():
+        abort(429, retry_after=WRONG_CODES.get_expiry())
+    course = courses.course_by_code(db(), code)
+    if course is None and limiter.limiter.hit(ONCE, "code", address, code):
+        limiter.limiter.hit(WRONG_CODES, "codes", address)
+    return course
 
 
 def remembered_codes() -> list[str]:

@@ -47,7 +47,11 @@ def get_course(db: Database, course_id: int) -> Course | None:
 
 
 def course_by_code(db: Database, typed: str) -> Course | None:
-    return fetch_one(db, Course, "SELECT * FROM courses WHERE code = ?", [re.sub(r"\W", "", typed).upper()])
+    return fetch_one(db, Course, "SELECT * FROM courses WHERE code = ?", [plain_code(typed)])
+
+
+def plain_code(typed: str) -> str:
+    return re.sub(r"\W", "", typed).upper()
 
 
 def courses_of(db: Database, user_id: int) -> list[Course]:

@@ -6,6 +6,7 @@ import re
 import pytest
 import webvtt
 from jsonschema import Draft202012Validator
+from limits import parse
 from lxml import html
 from openapi_spec_validator import validate
 
@@ -98,12 +99,13 @@ def test_the_access_rule_holds_everywhere(campus, ada, get, rule, without, with_
     get(f"/api/v1/courses/{other.id}/lectures/1/subtitles.srt?code={other.code}", 404)
 
 
-def test_codes_cannot_be_tried_out(campus, ada, course, get):
-    other = campus.course(ada, "Other")
-    for _attempt in range(30):
-        get(f"/api/v1/courses/{course.id}/frame?code=WRONG", 403)
+def test_codes_cannot_be_tried_out(course, get, monkeypatch):
+    monkeypatch.setattr("app.timetable.access.WRONG_CODES", parse("3/minute"))
+    for outdated in ["AAAAAAAA"] * 5 + ["BBBBBBBB"]:
+        get(f"/api/v1/courses/{course.id}/frame?code={outdated}", 403)
+    get(f"/api/v1/courses/{course.id}?code={course.code}")
+    get(f"/api/v1/courses/{course.id}?code=CCCCCCCC", 403)
     get(f"/api/v1/courses/{course.id}?code={course.code}", 429)
-    get(f"/api/v1/courses/{other.id}?code={other.code}")
 
 
 def test_a_frames_pass_opens_its_own_course_while_the_code_does(campus, ada, course, get):

@@ -1,6 +1,7 @@
 """Codes, and what they guard."""
 
 import pytest
+from limits import parse
 
 from engine.bus import messages as m
 from tests.web.harness import Socket, line
@@ -45,10 +46,15 @@ def test_a_remembered_code_cannot_be_forged(campus, course):
     assert not may_read(visitor, course)
 
 
-def test_guessing_is_limited_but_a_hall_can_join_at_once(campus, course):
+def test_guessing_is_limited_but_a_hall_can_join_and_mistype(campus, course, monkeypatch):
     assert {campus.visitor().get(f"/j/{course.code}").status_code for _ in range(100)} == {302}
     guesser = campus.visitor()
-    assert [guesser.get("/j/AAAAAAAA").status_code for _ in range(31)] == [404] * 30 + [429]
+    assert {guesser.get(f"/j/{number:08}").status_code for number in range(1000)} == {404}
+    assert {guesser.get(path).status_code for path in ("/j/00000000", "/j/TOO-SHORT-OR-LONG") * 5} == {404}
+    monkeypatch.setattr("app.timetable.access.WRONG_CODES", parse("3/minute"))
+    joined = campus.visitor().join(course)
+    assert [guesser.get(f"/j/AAAAAAA{last}").status_code for last in "AAABCD"] == [404] * 5 + [429]
+    assert joined.get(f"/j/{course.code}").status_code == 302
     assert guesser.get(f"/join?code={course.code}").status_code == 429
     assert guesser.get(f"/j/{course.code}", environ_base={"REMOTE_ADDR": "127.0.0.2"}).status_code == 302
 
