@@ -51,7 +51,14 @@ def test_a_prefix_read_in_parallel_continues_like_one_forced_step_by_step(rig, s
 
 
 def test_nearly_all_of_a_prefix_is_read_in_parallel_at_one_length():
-    names = [prefix.START, prefix.END, *map(str, range(2, 90)), prefix.PREVIOUS, prefix.NO_TIMESTAMPS, *"abcdefghij"]
+    names = [
+        prefix.START,
+        prefix.END,
+        *map(str, range(2, 90)),
+        prefix.PREVIOUS,
+        prefix.NO_TIMESTAMPS,
+        *"abcdefghij",
+    ]
     layout = prefix.PromptLayout(names)
     prompts = [layout.prompt([], [50] * 200, [88], text) for text in ([], [60] * 30 + [5], [3, 0, 70])]
     assert {prompt.parallel for prompt in prompts} == {prefix.CONTEXT_TOKENS}
