@@ -14,6 +14,8 @@ from flask_limiter import Limiter
 from flask_wtf.csrf import CSRFProtect
 from werkzeug.middleware.proxy_fix import ProxyFix
 
+from app.forms import read_large_form
+from app.rates import Counts
 from app.settings import Settings
 
 HEADERS = {
@@ -28,6 +30,8 @@ HEADERS = {
 }
 LARGEST_REQUEST = 1024 * 1024
 """A route that takes uploads raises `request.max_content_length` for itself."""
+ANY_ROUTE = "60000/minute"
+"""For a route with no limit of its own: once a second for each of 1,000 students behind one address."""
 
 _ADDRESS_KEY = secrets.token_bytes(32)
 
@@ -44,7 +48,7 @@ def address_key(address: str) -> str:
 
 
 csrf = CSRFProtect()
-limiter = Limiter(visitor_key, storage_uri="memory://")
+limiter = Limiter(visitor_key, default_limits=[ANY_ROUTE], storage_uri=f"{Counts.STORAGE_SCHEME[0]}://")
 
 
 class Sessions(SecureCookieSessionInterface):
@@ -62,6 +66,7 @@ def install(app: Flask, settings: Settings) -> None:
         WTF_CSRF_TIME_LIMIT=None,  # a console stays open for hours; the token ends with the session
     )
     app.session_interface = Sessions()
+    app.before_request(read_large_form)
     csrf.init_app(app)
     limiter.init_app(app)
     app.after_request(_add_headers)

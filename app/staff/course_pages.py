@@ -15,6 +15,7 @@ from app.live.service import live
 from app.pages import found
 from app.staff.frame import deleted, page_of, saved, section
 from app.timetable import bookings, courses, halls
+from app.timetable.importing.entries import YEARS
 from app.typed import typed_moment
 from engine.errors import AudimaxError
 
@@ -87,6 +88,8 @@ def book(course_id: int) -> ResponseReturnValue:
     if not 1 <= weeks <= MOST_WEEKS:
         raise AudimaxError(_("Book 1 to %(count)s weeks at a time.", count=MOST_WEEKS))
     first = [local_time(typed_moment(f"{form['date']}T{form[name]}")) for name in ("start", "end")]
+    if first[0].year not in YEARS:
+        raise AudimaxError(_("%(text)s is not a date and time.", text=repr(form["date"][:40])))
     with db().atomic():
         for week in range(weeks):
             starts_at, ends_at = (int((each + timedelta(weeks=week)).timestamp()) for each in first)

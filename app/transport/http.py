@@ -1,6 +1,7 @@
 """gevent's web server, with limits, and with students' addresses kept out of every log."""
 
 import contextlib
+import http.client
 import io
 import socket
 import ssl
@@ -20,11 +21,30 @@ IDLE_S = 20
 """How long a connection may wait for its next request. A browser would hold six for minutes."""
 PROXY_IDLE_S = 150
 """Longer than a proxy keeps its own, or a request could cross the closing."""
+LARGEST_HEADERS = 32 * 1024
 SPARE_FILES = 128
 LONGEST_RUN_S = 0.005
 """Of requests, before captions and audio have their turn."""
 
+_HEADERS_TOO_LARGE = (
+    b"HTTP/1.1 431 Request Header Fields Too Large\r\nConnection: close\r\nContent-Length: 0\r\n\r\n"
+)
+
 HandOver = Callable[[WSGIEnvironment, bytes, socket.socket], bool]
+
+
+class _HeaderLines:
+    """The standard library would take 6 MB of headers, and parsing those takes seconds."""
+
+    def __init__(self, file: io.BufferedReader) -> None:
+        self._file, self._room = file, LARGEST_HEADERS
+
+    def readline(self, _longest: int) -> bytes:
+        line = self._file.readline(self._room + 1)
+        self._room -= len(line)
+        if self._room < 0:
+            raise http.client.HTTPException("the headers are too large")
+        return line
 
 
 class _Handler(pywsgi.WSGIHandler):  # type: ignore[misc]
@@ -35,6 +55,14 @@ class _Handler(pywsgi.WSGIHandler):  # type: ignore[misc]
 
     def log_request(self) -> None:
         """It would format a line only to throw it away."""
+
+    def MessageClass(self, file: io.BufferedReader, *args: object) -> Any:
+        return super().MessageClass(_HeaderLines(file), *args)
+
+    def _handle_client_error(self, error: Exception) -> Any:
+        if isinstance(error, http.client.HTTPException):  # too large or too many
+            return "431", _HEADERS_TOO_LARGE
+        return super()._handle_client_error(error)
 
     def read_requestline(self) -> str:
         self.socket.settimeout(self.server.idle_s)

@@ -152,3 +152,9 @@ def test_static_files_are_compressed_and_cached_until_one_of_them_changes(server
             return url_for("static", filename="page.js")
 
     assert address("one") == address("one") != address("two")
+
+
+@pytest.mark.parametrize(("count", "size", "status"), [(1, 30_000, 200), (2, 20_000, 431), (150, 1, 431)])
+def test_headers_are_limited_in_size_and_number(server, count, size, status):
+    headers = {f"X-{number}": "a" * size for number in range(count)}
+    assert requests.get(f"{server.url}/healthz", headers=headers).status_code == status
