@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -63,7 +64,7 @@ def silence_packets(opus: Path, target: Path, spans: list[Span]) -> None:
                 _offset(packet, ticks) for ticks in (packet.pts, packet.pts + (packet.duration or 0))
             )
             if any(start - SPILL < last and first < end + SPILL for start, end in spans):
-                silent = av.Packet(SILENT_PACKET)
+                silent: av.Packet[Any] = av.Packet(SILENT_PACKET)
                 silent.pts, silent.dts = packet.pts, packet.dts
                 silent.duration, silent.time_base = packet.duration, packet.time_base
                 packet = silent
@@ -77,10 +78,10 @@ def read_opus(opus: Path, start: int, end: int) -> bytes:
     parts, first = [], None
     with av.open(opus) as container:
         stream, resampler = container.streams.audio[0], av.AudioResampler("s16", "mono", SAMPLE_RATE)
-        origin_s = next((frame.time for frame in container.decode(stream)), 0.0)
+        origin_s = next((frame.time or 0.0 for frame in container.decode(stream)), 0.0)
         container.seek(max(0, start // SAMPLE_RATE - 1) * stream.rate, stream=stream)  # with a run-up
         for frame in container.decode(stream):
-            offset = round((frame.time - origin_s) * SAMPLE_RATE)
+            offset = round(((frame.time or 0.0) - origin_s) * SAMPLE_RATE)
             first = offset if first is None else first
             parts += [out.to_ndarray().tobytes() for out in resampler.resample(frame)]
             if offset > end:
