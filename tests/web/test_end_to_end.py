@@ -33,6 +33,7 @@ def test_the_demo_plays_for_whoever_opens_the_front_page(visit, server):
     expect(page.locator(".spoken.final").first).to_contain_text(
         re.compile("welcome|morning", re.I), **PATIENCE
     )
+    page.get_by_label("Both").check()
     expect(page.locator(".translated.final[lang=de]").first).to_be_visible(**PATIENCE)
     expect(page.locator("#delay")).to_contain_text("delay")
     assert [path.name for path in server.data.iterdir()] == ["demo"]

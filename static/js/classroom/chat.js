@@ -9,6 +9,8 @@ const STUDENTS_MS = 120_000;
 const TEAM_MS = 3000;
 const MOST_REMEMBERED = 200;
 
+const isOpen = ({ question, answered, state }) => question && !answered && state === "shown";
+
 await loadStyles("chat.css");
 
 export class Chat {
@@ -142,6 +144,11 @@ export class Chat {
     if (anew || (atEnd && !byVotes)) scroller.scrollTop = byVotes ? 0 : scroller.scrollHeight;
   }
 
+  /** Open questions and messages to approve, among those that are loaded. */
+  get waiting() {
+    return [...this.messages.values()].filter((message) => isOpen(message) || message.state === "waiting").length;
+  }
+
   /** Each thread's message, then its replies. */
   #ordered(byVotes) {
     const all = [...this.messages.values()].sort((a, b) => a.id - b.id);
@@ -149,8 +156,7 @@ export class Chat {
     for (const message of all) threads.get(message.parent_id)?.push(message);
     if (!byVotes) return [...threads.values()].filter(([{ id }]) => id >= this.#first).flat();
     const waits = (thread) => thread.some(({ state }) => state === "waiting");
-    const isOpen = ([{ question, answered, state }]) => question && !answered && state === "shown";
-    const pressing = [...threads.values()].filter((thread) => waits(thread) || isOpen(thread));
+    const pressing = [...threads.values()].filter((thread) => waits(thread) || isOpen(thread[0]));
     return pressing.sort((a, b) => waits(b) - waits(a) || b[0].votes - a[0].votes).flat();
   }
 

@@ -16,5 +16,9 @@ root.addEventListener("listed", () => {
   const { mode } = chat.listing;
   if (document.activeElement !== menu) menu.value = mode;
   root.classList.toggle("unused", mode === "off" && !chat.messages.size);
+  if (!byId("chat-figure")) return;
+  byId("chat-figure").hidden = mode === "off";
+  setText(byId("chat-count"), String(chat.waiting));
+  byId("chat-count").classList.toggle("some", chat.waiting > 0);
 });
 chat.show(true);

@@ -128,6 +128,7 @@ function draw() {
   showMessages(byId("warnings"), [...warnings(), ...(obstacle ? [obstacle] : [])]);
   byId("start").hidden = Boolean(running) || standing === "assistant";
   byId("controls").hidden = byId("running").hidden = !running;
+  if (running) byId("ended").hidden = true;
   byId("test").hidden = Boolean(running) || microphone.isOpen || wantsHall;
   byId("microphone").disabled = running ? !running.own : standing === "assistant";
   setText(byId("started"), running ? startedAgo(status.started_at) : "");
@@ -151,6 +152,15 @@ function drawRunning(running, status) {
   if (document.activeElement !== byId("language")) byId("language").value = status.lang;
 }
 
+/** Says where the lecture went, given its last state. */
+function showEnded({ running, status }) {
+  const [link, nothing] = byId("ended").children;
+  link.href = `${link.dataset.lectures}/${status.lecture}`;
+  nothing.hidden = running.keep_text || running.keep_audio;
+  link.hidden = !nothing.hidden;
+  byId("ended").hidden = false;
+}
+
 socket.on("connect", () => socket.emit("ready"));
 socket.on("disconnect", draw);
 socket.on("level", showLevel);
@@ -163,6 +173,7 @@ socket.on("order", (order) => {
 });
 socket.on("state", (fresh) => {
   const focusLost = byId(fresh.running ? "start" : "controls").contains(document.activeElement);
+  if (state?.running && !fresh.running) showEnded(state);
   state = fresh;
   setServerTime(state.now);
   draw();

@@ -1,9 +1,11 @@
 // The student's page. Other features import `feed`, `transcript` and `view` from here.
 // `feed` gets the event `view` when that changes.
-import { _, byId, element, languageName, locale, setText, showMessages, stored } from "../page.js";
+import { _, byId, element, languageName, setText, showMessages, stored } from "../page.js";
+import { get } from "../request.js";
 import { canStayAwake, stayAwake } from "./awake.js";
 import { Feed } from "./feed.js";
 import { canFloat, drawFloating, toggleFloating } from "./floating.js";
+import { ownLanguages } from "./languages.js";
 import { markLeftOff } from "./left_off.js";
 import { isRunning, outageNotices, showState } from "./state.js";
 import { paragraph, translationOf } from "./text.js";
@@ -16,23 +18,35 @@ export const transcript = new Transcript(feed);
 
 const COUNTDOWN_S = 12 * 3600;
 const SETTLE_MS = 300;
+const RETRY_MS = 10_000;
 const VIEWS = ["transcript", "both", "translation"];
 const field = (name) => document.querySelector(`#settings [name=${name}]`);
 const linked = new URLSearchParams(location.search);
 const wish = {
   lang: linked.get("lang") ?? stored.get("lang"),
-  show: [linked.get("show"), stored.get("show"), "both"].find((name) => VIEWS.includes(name)),
+  show: [linked.get("show"), stored.get("show")].find((name) => VIEWS.includes(name)),
 };
-let show = wish.show;
+let show = wish.show ?? "transcript";
 let reading = null;
 let drawnFor = "";
+/** The lecture on the page, whose lines stay after the status has forgotten it. */
+let lecture = null;
+/** Whether its `text` and `audio` are kept, once the server has said so. */
+let keeping = {};
+let keepingAskedFor = "";
 
 /** The student's choice if it can be had, else the first of their browser's languages that can. */
 function readingLanguage({ lang, languages: working, failed = [] }) {
   const languages = [...working, ...failed];
   if (wish.lang === lang || languages.includes(wish.lang)) return wish.lang;
-  const liked = [locale, ...navigator.languages.map((tag) => tag.split("-")[0]), "en", "de", ...languages];
+  const liked = [...ownLanguages, "de", ...languages];
   return liked.find((code) => languages.includes(code)) ?? lang;
+}
+
+/** Nothing is translated for one who has not chosen, and whose best language on offer is the spoken one. */
+function needsNoTranslation({ lang, languages, failed = [] }) {
+  const best = ownLanguages.find((code) => [lang, ...languages, ...failed].includes(code));
+  return !wish.lang && (wish.show ?? "transcript") === "transcript" && (best ?? lang) === lang;
 }
 
 /** `show` is the view; `lang` is the student's language, also while they read the transcript alone. */
@@ -49,11 +63,12 @@ export function whenFollowed(load) {
 
 function applyWish() {
   const { status } = feed;
-  const lang = (reading = readingLanguage(status));
-  show = wish.show;
+  const [lang, asSpoken] = [readingLanguage(status), needsNoTranslation(status)];
+  const wanted = wish.show ?? (asSpoken ? "transcript" : "both");
+  [show, reading] = [wanted, asSpoken ? status.lang : lang];
   // When the lecturer switches to the student's language, earlier lines keep their translation.
   if (lang === status.lang && show === "both") show = "transcript";
-  feed.choose(wish.show === "transcript" ? null : lang, wish.show !== "translation" || Boolean(status.failed?.includes(lang)));
+  feed.choose(wanted === "transcript" ? null : lang, wanted !== "translation" || Boolean(status.failed?.includes(lang)));
   const layout = JSON.stringify([show, lang, status.lang, status.languages, status.failed]);
   if (layout === drawnFor) return;
   drawnFor = layout;
@@ -63,7 +78,7 @@ function applyWish() {
   });
   byId("language").replaceChildren(...options.sort((a, b) => a.text.localeCompare(b.text)));
   byId("language").value = lang;
-  document.querySelector(`[name=show][value=${wish.show}]`).checked = true;
+  document.querySelector(`[name=show][value=${wanted}]`).checked = true;
   document.querySelector("[data-display]").search = new URLSearchParams({ lang, show });
   transcript.redraw(show);
   drawFloating(feed, show);
@@ -80,10 +95,26 @@ function choose(changes) {
   if (feed.status) applyWish();
 }
 
+async function askWhatIsKept(status) {
+  if (status.lecture && status.lecture !== lecture) [lecture, keeping] = [status.lecture, {}];
+  const occasion = `${lecture} ${isRunning(status)}`;
+  if (!lecture || !feed.online || occasion === keepingAskedFor) return;
+  keepingAskedFor = occasion;
+  const answer = await get(location.pathname, { keeping: lecture });
+  if (occasion !== keepingAskedFor) return;
+  if (answer.error) setTimeout(() => (keepingAskedFor = ""), RETRY_MS);
+  else keeping = answer;
+}
+
+const isOver = (status) => Boolean(status) && !isRunning(status) && !transcript.isEmpty;
+
 function showStatus() {
   const { status } = feed;
-  showState(byId("state"), status, feed.online);
+  showState(byId("state"), isOver(status) ? { state: "ended" } : status, feed.online);
   if (!status) return;
+  askWhatIsKept(status);
+  byId("recorded").hidden = !(isRunning(status) && keeping.audio);
+  setText(byId("to-live").lastElementChild, isRunning(status) ? _("Back to live") : _("To the end"));
   const notices = outageNotices(status);
   if (status.failed?.includes(feed.lang)) {
     notices.push(_("The translation into %(language)s has failed for now. The transcript goes on.", { language: languageName(feed.lang) }));
@@ -96,7 +127,16 @@ function showStatus() {
   showWaiting(status);
 }
 
+function showEnded(status) {
+  byId("not-kept").hidden = keeping.text !== false;
+  const link = byId("to-archive");
+  link.hidden = !(keeping.text || keeping.audio);
+  link.href = `${link.dataset.lectures}/${lecture}`;
+  if (byId("ended").hidden === isOver(status)) transcript.redraw(show, [], () => (byId("ended").hidden = !isOver(status)));
+}
+
 function showWaiting(status) {
+  showEnded(status);
   const { next } = status;
   const left = next ? next.starts_at - serverNow() : 0;
   let text = _("No lecture is on. This page starts by itself when one begins.");
@@ -152,7 +192,7 @@ feed.addEventListener("lines", ({ detail }) => {
 setInterval(showStatus, 1000);
 markLeftOff(feed, transcript);
 
-byId("language").onchange = ({ target }) => choose({ lang: target.value, show: wish.show === "transcript" ? "both" : wish.show });
+byId("language").onchange = ({ target }) => choose({ lang: target.value, show: wish.show === "translation" ? wish.show : "both" });
 for (const radio of document.getElementsByName("show")) radio.onchange = () => choose({ show: radio.value });
 byId("open-settings").onclick = () => byId("settings").showModal();
 byId("float").hidden = !canFloat;
