@@ -75,6 +75,8 @@ def main() -> None:
             raise
         problem = error.errors()[0]
         cause = problem["msg"].removeprefix("Value error, ")
+        cause = cause.replace("relative URL without a base", "which begins with https:// or the like")
+        cause = cause.replace("items after validation", "characters")
         if problem["loc"]:
             name = f"AUDIMAX_{str(problem['loc'][0]).upper()}"
             may_be_secret = name.endswith(("_URL", "_WEBHOOK", "_TOKEN", "_KEY", "_SECRET"))

@@ -1,10 +1,14 @@
 """What people type into forms."""
 
+import contextlib
 from datetime import datetime
 
 from app.context import settings
 from app.i18n import _
 from engine.errors import AudimaxError
+
+YEARS = range(1971, 3000)
+"""Outside these, a time overflows when it is moved or shown."""
 
 
 def typed_line(text: str, label: str, longest: int = 200) -> str:
@@ -18,7 +22,7 @@ def typed_line(text: str, label: str, longest: int = 200) -> str:
 
 def typed_moment(text: str) -> int:
     """A `datetime-local` field's value, which is in the campus's time zone."""
-    try:
-        return int(datetime.fromisoformat(text).replace(tzinfo=settings().timezone).timestamp())
-    except ValueError:
-        raise AudimaxError(_("%(text)s is not a date and time.", text=repr(text[:40]))) from None
+    with contextlib.suppress(ValueError):
+        if (moment := datetime.fromisoformat(text)).year in YEARS:
+            return int(moment.replace(tzinfo=settings().timezone).timestamp())
+    raise AudimaxError(_("%(text)s is not a date and time.", text=repr(text[:40])))
