@@ -99,7 +99,7 @@ def _run(app: Flask, server: WebServer, demo: bool) -> None:
 
             player = Demo(live())
             playing.spawn(_repeat, app, player.play, 0.1)
-            _say(f"Watch the demo lecture: {address}/j/{player.course.shown_code}")
+            _say(f"Watch the demo lecture: {address}/j/{player.course.shown_code}?show=both")
         announced = False
         while not stopping.wait(0.1):
             outage, ready = live().engine.outage, live().engine.ready

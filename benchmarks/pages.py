@@ -114,7 +114,7 @@ def demo(data, seconds=60):
         with sync_playwright() as playwright, launch(playwright) as browser, Visitors(browser) as visit:
             page = visit()
             page.on("websocket", lambda socket: socket.on("framereceived", count))
-            page.goto(server.printed(r"(\S+/j/\S+)") + "?lang=de")
+            page.goto(server.printed(r"(\S+/j/[\w-]+)") + "?lang=de")
             model = server.printed(r"Ready: (\S+)", 600)
             page.wait_for_timeout(1000 * seconds)
             shown_delay = page.inner_text("#delay")

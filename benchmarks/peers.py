@@ -64,7 +64,7 @@ def main():
     parser.add_argument("--peer-python", required=True, help="the Python that has the peers installed")
     parser.add_argument("--peer-models", type=Path, required=True, help="holds ct2-small and ct2-base")
     parser.add_argument(
-        "--kit-step", default="1.0", help="seconds of audio that WhisperLiveKit gathers for a pass"
+        "--kit-step", default="2.0", help="seconds of audio that WhisperLiveKit gathers for a pass"
     )
     parser.add_argument("--bad-room", action="store_true", help="mix in room echo and noise")
     parser.add_argument("--plot", type=Path)

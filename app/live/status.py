@@ -26,6 +26,9 @@ class Status(Struct, frozen=True, omit_defaults=True):
     """The translations on offer."""
     lecture: int | None = None
     started_at: float | None = None
+    keep_text: bool = False
+    keep_audio: bool = False
+    """Students are told, since they are heard too."""
     reason: str | None = None
     """Why captions are unavailable, where the engine has said more than that it is starting."""
     catching_up: bool = False
@@ -62,6 +65,8 @@ def course_status(live: Live, course_id: int) -> Status:
         live.engine.targets(lecture.lang),
         lecture=lecture.id,
         started_at=lecture.started_at,
+        keep_text=lecture.keep_text,
+        keep_audio=lecture.keep_audio,
         reason=stream.problem,
         catching_up=stream.catching_up and lecture.state == "live",
         failed=sorted(stream.failed_languages),

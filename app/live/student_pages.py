@@ -136,8 +136,6 @@ def join(code: str | None = None) -> ResponseReturnValue:
 @blueprint.get("/c/<int:course_id>/<any(projector, overlay):view>")
 def course(course_id: int, view: str | None = None) -> ResponseReturnValue:
     shown = access.readable_course(course_id)
-    if lecture_id := request.args.get("keeping", type=int):
-        return _keeping(shown, lecture_id)
     if view:
         return render_template("live/display.html", course=shown, view=view)
     return render_template(
@@ -151,13 +149,6 @@ def course(course_id: int, view: str | None = None) -> ResponseReturnValue:
 @blueprint.post("/c/<int:course_id>/forget")
 def forget(course_id: int) -> ResponseReturnValue:
     return access.forget_course(redirect("/", 303), found(courses.get_course(db(), course_id)))
-
-
-def _keeping(course: Course, lecture_id: int) -> dict[str, bool]:
-    """What is kept of a lecture. The live page asks as it starts and ends, since students are heard too."""
-    sql = "SELECT keep_text, keep_audio FROM lectures WHERE id = ? AND course_id = ?"
-    text, audio = db().execute(sql, [str(lecture_id), course.id]).fetchone() or (False, False)
-    return {"text": bool(text), "audio": bool(audio)}
 
 
 def _destination(joined: Course) -> str:

@@ -33,6 +33,7 @@ THRIFTY_LANGUAGES = {"en", "de", "fr", "es", "it", "pt", "nl"}  # others take mo
 SILENCE_AFTER_S = 1.5
 SHORTEST_WINDOW_S = 10
 STANDS_ABOVE = 0.75
+JAVANESE = "jw", "jv"  # Whisper's code for it, and everybody else's
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,9 @@ class Whisper:
         self._suppressed = [*config["suppress_ids"], *self._layout.to_suppress]
         self.languages: tuple[str, ...] = ("en",)
         if self._model.is_multilingual:
-            self.languages = tuple(vocabulary[token].strip("<|>") for token in config["lang_ids"])
+            self.languages = tuple(
+                vocabulary[token].strip("<|>").replace(*JAVANESE) for token in config["lang_ids"]
+            )
         self._task = cache(self._task_tokens)
 
     def require(self, lang: str) -> None:
@@ -135,7 +138,8 @@ class Whisper:
         return self._decode(self.encode([request.audio for request in batch]), batch, [[] for _ in batch])
 
     def _task_tokens(self, task: str, lang: str) -> list[int]:
-        return list(Tokenizer(self._text, self._model.is_multilingual, task, lang).sot_sequence)
+        spoken = lang.replace(*reversed(JAVANESE))
+        return list(Tokenizer(self._text, self._model.is_multilingual, task, spoken).sot_sequence)
 
     def encode(self, windows: list[Samples]) -> Any:
         seconds = max(len(audio) for audio in windows) / SAMPLE_RATE + SILENCE_AFTER_S

@@ -87,7 +87,7 @@ def test_an_open_page_follows_corrections_cuts_and_deletion(server, visit, page,
         lecturer.get_by_text(label, exact=True).first.click()
     expect(lecturer.get_by_text("No lecture of this course has been kept.")).to_be_visible()
     page.evaluate(REFRESH)
-    expect(page.get_by_text("There is nothing at this address.")).to_be_visible()
+    expect(page.get_by_text("This lecture is not in the archive")).to_be_visible()
 
 
 def test_a_download_waits_for_its_translation_and_takes_the_notes(server, page):

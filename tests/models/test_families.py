@@ -60,7 +60,7 @@ def test_a_prefix_read_in_parallel_continues_as_one_read_step_by_step(family, re
     folder, expected = converted(family, tmp_path), REFERENCE[family]
     source, prefix = expected["source"], expected["target"][:-3] * repeats
     translator = ctranslate2.Translator(str(folder), compute_type="float32")
-    [(ending, mean)] = Continuation(folder, Device(compute_type="float32")).finish(source, prefix, 1, 6)
+    [(ending, mean)] = Continuation(folder, Device(text_compute_type="float32")).finish(source, prefix, 1, 6)
     options = {"beam_size": 1, "disable_unk": True, "return_scores": True}
     [stepwise] = translator.translate_batch(
         [source], [prefix], max_decoding_length=len(prefix + ending), **options

@@ -6,6 +6,7 @@ import pytest
 
 from engine.audio import read_audio
 from engine.errors import AudimaxError
+from engine.languages import language_code
 from engine.models.device import Device
 from engine.models.store import obtain
 from engine.settings import EngineSettings
@@ -71,6 +72,12 @@ def test_characters_split_over_tokens_are_whole_or_absent(rig):
     found = group_tokens(tokens, [1.0] * len(tokens), "zh", whisper._text.decode)
     assert "".join(piece.text for piece in found) == "矩阵的秩，SVD分解"
     assert "SVD" in [piece.text for piece in found] and tokens_of(found) == tokens[: len(tokens_of(found))]
+
+
+def test_every_spoken_language_has_a_standard_code_that_whisper_takes(rig):
+    whisper = rig.worker.model.whisper
+    assert [language_code(lang) for lang in whisper.languages] == list(whisper.languages)
+    assert len({tuple(whisper._task("transcribe", lang)) for lang in whisper.languages}) == 99
 
 
 def test_a_control_token_in_a_term_stays_text(rig):

@@ -104,14 +104,6 @@ def test_a_link_to_a_lecture_that_is_gone_leads_to_the_others(student, course):
     assert "has been deleted" in answer.text and f'href="/c/{course.id}/lectures"' in answer.text
 
 
-def test_what_is_kept_is_told_only_to_the_courses_readers(campus, ada, course, student):
-    own, other = (keep(campus.db, each, "Hello.") for each in (course, campus.course(ada, "Other")))
-    assert student.get(f"/c/{course.id}?keeping={own.id}").json == {"text": True, "audio": False}
-    for unknown in (other.id, 10**30):
-        assert student.get(f"/c/{course.id}?keeping={unknown}").json == {"text": False, "audio": False}
-    assert campus.visitor().get(f"/c/{course.id}?keeping={own.id}").status_code == 403
-
-
 def test_settings_that_could_not_work_are_not_offered(ada, course):
     page = ada.get(f"/teach/{course.id}").text
     assert 'value="public"' in page

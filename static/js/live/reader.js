@@ -1,7 +1,6 @@
 // The student's page. Other features import `feed`, `transcript` and `view` from here.
 // `feed` gets the event `view` when that changes.
 import { _, byId, element, languageName, setText, showMessages, stored } from "../page.js";
-import { get } from "../request.js";
 import { canStayAwake, stayAwake } from "./awake.js";
 import { Feed } from "./feed.js";
 import { canFloat, drawFloating, toggleFloating } from "./floating.js";
@@ -18,7 +17,6 @@ export const transcript = new Transcript(feed);
 
 const COUNTDOWN_S = 12 * 3600;
 const SETTLE_MS = 300;
-const RETRY_MS = 10_000;
 const VIEWS = ["transcript", "both", "translation"];
 const field = (name) => document.querySelector(`#settings [name=${name}]`);
 const linked = new URLSearchParams(location.search);
@@ -29,11 +27,8 @@ const wish = {
 let show = wish.show ?? "transcript";
 let reading = null;
 let drawnFor = "";
-/** The lecture on the page, whose lines stay after the status has forgotten it. */
-let lecture = null;
-/** Whether its `text` and `audio` are kept, once the server has said so. */
-let keeping = {};
-let keepingAskedFor = "";
+/** The last status of the lecture on the page, whose lines stay after the server has forgotten it. */
+let lastLecture = {};
 
 /** The student's choice if it can be had, else the first of their browser's languages that can. */
 function readingLanguage({ lang, languages: working, failed = [] }) {
@@ -95,25 +90,14 @@ function choose(changes) {
   if (feed.status) applyWish();
 }
 
-async function askWhatIsKept(status) {
-  if (status.lecture && status.lecture !== lecture) [lecture, keeping] = [status.lecture, {}];
-  const occasion = `${lecture} ${isRunning(status)}`;
-  if (!lecture || !feed.online || occasion === keepingAskedFor) return;
-  keepingAskedFor = occasion;
-  const answer = await get(location.pathname, { keeping: lecture });
-  if (occasion !== keepingAskedFor) return;
-  if (answer.error) setTimeout(() => (keepingAskedFor = ""), RETRY_MS);
-  else keeping = answer;
-}
-
 const isOver = (status) => Boolean(status) && !isRunning(status) && !transcript.isEmpty;
 
 function showStatus() {
   const { status } = feed;
   showState(byId("state"), isOver(status) ? { state: "ended" } : status, feed.online);
   if (!status) return;
-  askWhatIsKept(status);
-  byId("recorded").hidden = !(isRunning(status) && keeping.audio);
+  if (status.lecture) lastLecture = status;
+  byId("recorded").hidden = !(isRunning(status) && status.keep_audio);
   setText(byId("to-live").lastElementChild, isRunning(status) ? _("Back to live") : _("To the end"));
   const notices = outageNotices(status);
   if (status.failed?.includes(feed.lang)) {
@@ -128,10 +112,10 @@ function showStatus() {
 }
 
 function showEnded(status) {
-  byId("not-kept").hidden = keeping.text !== false;
+  byId("not-kept").hidden = Boolean(lastLecture.keep_text);
   const link = byId("to-archive");
-  link.hidden = !(keeping.text || keeping.audio);
-  link.href = `${link.dataset.lectures}/${lecture}`;
+  link.hidden = !(lastLecture.keep_text || lastLecture.keep_audio);
+  link.href = `${link.dataset.lectures}/${lastLecture.lecture}`;
   if (byId("ended").hidden === isOver(status)) transcript.redraw(show, [], () => (byId("ended").hidden = !isOver(status)));
 }
 
