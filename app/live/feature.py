@@ -1,4 +1,4 @@
-from flask import Flask
+from flask import Flask, request
 
 from app.accounts.roles import TEACHING
 from app.context import services
@@ -28,10 +28,16 @@ def register(app: Flask) -> None:
     console_events.register()
     app.register_blueprint(student_pages.blueprint)
     app.register_blueprint(lecturer_pages.blueprint)
+    app.before_request(_make_way_for_writes)
     app.add_url_rule("/healthz", view_func=healthz)
     add_link(app, "main", Link(N_("Now"), "read.front", order=10))
     add_link(app, "main", Link(N_("This week"), "read.week", order=20))
     add_link(app, "main", Link(N_("My courses"), "teach.home", TEACHING, order=30))
+
+
+def _make_way_for_writes() -> None:
+    if request.method == "POST":
+        live().scrubber.give_way()
 
 
 def healthz() -> tuple[dict[str, str], int]:

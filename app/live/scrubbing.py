@@ -29,7 +29,7 @@ class Scrubber:
             self.work = gevent.spawn(self._scrub, note)
 
     def give_way(self) -> None:
-        """A lecture begins, and must not wait for the database's lock."""
+        """A lecture begins or a form is sent, and neither may wait for the database's lock."""
         if self._connection:
             self._connection.interrupt()
 

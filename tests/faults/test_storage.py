@@ -1,12 +1,14 @@
 """Databases that take no more, and what is left in them of deleted text."""
 
 import resource
+import threading
 from contextlib import contextmanager
 
+import gevent
 import pytest
 
 from app import database
-from app.live import signals
+from app.live import scrubbing, signals
 from app.live.kept import kept_lines
 from app.live.lectures import get_lecture
 from app.live.log import LiveLog
@@ -97,6 +99,28 @@ def test_a_large_database_is_rewritten_once_no_lecture_runs(campus, console, mon
     campus.live.scrubber.work.get()
     assert b"a secret" not in campus.stored_bytes("audimax.db*")
     assert not list(campus.data.glob(f"*{database.OWED}"))
+
+
+def test_a_form_does_not_wait_for_the_rewrite(campus, ada, monkeypatch):
+    endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"
+    locked = threading.Event()
+
+    def slowly(connection, _sql, run=scrubbing._run):
+        connection.execute("BEGIN IMMEDIATE")
+        connection.set_progress_handler(locked.set, 100_000)
+        try:
+            return run(connection, endless)
+        finally:
+            connection.rollback()
+
+    monkeypatch.setattr(scrubbing, "_run", slowly)
+    (owed := campus.data / f"audimax.db{database.OWED}").touch()
+    campus.wait(1)
+    while not locked.is_set():
+        gevent.sleep(0.01)
+    assert ada.post("/teach", title="Made meanwhile", lang="en").status_code == 303
+    campus.live.scrubber.work.get()
+    assert campus.db["courses"].count == 1 and owed.exists()
 
 
 def test_a_database_from_a_newer_version_is_refused_untouched(tmp_path):
