@@ -74,7 +74,7 @@ def caption_recording(path: Path, options: bus.StreamOptions, settings: EngineSe
     if not options.targets:
         return lines
     translation = TranslationService(settings, model.device, events.put)
-    if not settings.translation_model and _whisper_translates_better(model.name, options, translation):
+    if _whisper_translates_better(settings, model.name, options, translation):
         log.warning(
             "Translating %s to en with %s itself: on recordings it beats the text model.",
             options.lang,
@@ -96,12 +96,13 @@ def caption_recording(path: Path, options: bus.StreamOptions, settings: EngineSe
 
 
 def _whisper_translates_better(
-    speech_model: str, options: bus.StreamOptions, translation: TranslationService
+    settings: EngineSettings, speech_model: str, options: bus.StreamOptions, translation: TranslationService
 ) -> bool:
     """Whisper cannot be held to a glossary."""
+    if settings.translation_model or options.targets != ("en",) or options.glossary:
+        return False
     routes = (route for route in translation.routes() if (route.source, route.target) == (options.lang, "en"))
-    beaten = any((speech_model, options.lang, *route.models) in BEATS for route in routes)
-    return beaten and options.targets == ("en",) and not options.glossary
+    return any((speech_model, options.lang, *route.models) in BEATS for route in routes)
 
 
 def _prepare(translation: TranslationService, options: bus.StreamOptions) -> None:
