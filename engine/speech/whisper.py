@@ -138,7 +138,7 @@ class Whisper:
         return self._decode(self.encode([request.audio for request in batch]), batch, [[] for _ in batch])
 
     def _task_tokens(self, task: str, lang: str) -> list[int]:
-        spoken = lang.replace(*reversed(JAVANESE))
+        spoken = lang.replace(JAVANESE[1], JAVANESE[0])
         return list(Tokenizer(self._text, self._model.is_multilingual, task, spoken).sot_sequence)
 
     def encode(self, windows: list[Samples]) -> Any:
