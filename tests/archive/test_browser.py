@@ -70,6 +70,8 @@ def test_a_search_leads_to_the_sentence_in_its_language(server, page, lecture):
     page.goto(f"{server.url}/archive?q=de+33")
     page.locator(".found li a").click()
     expect(page.locator(".linked")).to_contain_text("de: Sentence <i>33</i>.")
+    page.wait_for_function("() => player.currentTime > 0 && !player.seeking && player.readyState")
+    page.wait_for_timeout(700)  # the audio ends before this sentence, and must not pull the page back
     expect(page.locator(".linked")).to_be_in_viewport()
     page.locator("[data-id='3'] time a").click()
     expect(page).to_have_url(server.url + path(lecture, "?lang=de&show=both#l3"))

@@ -60,7 +60,8 @@ export class Player {
       this.#current?.removeAttribute("aria-current");
       (this.#current = row).classList.add("current");
       row.ariaCurrent = "true";
-      if (follow) this.#reveal("nearest");
+      // A seek to a sentence whose audio was lost stops at the file's end, which is not where the reader is.
+      if (follow && audio.duration - audio.currentTime > 0.1) this.#reveal("nearest");
     }
     this.#tell(row, audio.currentTime);
     this.#offerWayBack();
