@@ -97,15 +97,21 @@ class Stage:
         wanted = lecture.lang, math.ceil(missing / REBUILD_AFTER_PAGES)
         built = self._following.get(lecture.id)
         if turn and deck and not (built and built.built_for == wanted):
-            said = (entry.caption for entry in live().log.lines(lecture.id, None, 0, sys.maxsize))
-            lines = [line.text for line in said if line.final and line.end > turn.at]
+            lines = _said_since(lecture.id, turn.at)
             texts = translations.to_match(deck, lecture.lang)
             follower = off_loop(_caught_up, texts, (deck.lang, lecture.lang), turn.page, lines)
             if turns.last_turn(lecture.id) == turn:
+                for line in _said_since(lecture.id, turn.at)[len(lines) :]:  # came during the wait
+                    follower.hear(line)
                 self._following[lecture.id] = _Following(follower, wanted)
         elif not is_new:
             return
         self._announce(lecture.course_id)
+
+
+def _said_since(lecture_id: int, at: float) -> list[str]:
+    said = (entry.caption for entry in live().log.lines(lecture_id, None, 0, sys.maxsize))
+    return [line.text for line in said if line.final and line.end > at]
 
 
 def _caught_up(texts: list[str], languages: tuple[str, str], page: int, lines: list[str]) -> Follower:
