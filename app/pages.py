@@ -139,8 +139,12 @@ def show_error(error: HTTPException) -> ResponseReturnValue:
         text = _("The form has expired. Go back, reload the page and try again.")
     else:
         text = _(ERROR_TEXTS[status]) if status in ERROR_TEXTS else str(error.description)
-    headers = [header for header in error.get_headers() if header[0] != "Content-Type"]
-    return _error_answer(status, text), status, headers
+    return _error_answer(status, text), status, error_headers(error)
+
+
+def error_headers(error: HTTPException) -> list[tuple[str, str]]:
+    """Such as Retry-After, for an answer with a body of our own."""
+    return [header for header in error.get_headers() if header[0] != "Content-Type"]
 
 
 @blueprint.app_errorhandler(AudimaxError)

@@ -16,7 +16,7 @@ from app.context import db, settings
 from app.i18n import _, local_time
 from app.live.lectures import Lecture, kept_lectures, spoken_seconds
 from app.live.service import live
-from app.pages import found, public_url
+from app.pages import error_headers, found, public_url
 from app.security import HEADERS, limiter
 from app.timetable import access, courses
 from app.timetable.courses import Course
@@ -115,8 +115,7 @@ def allow_platforms(response: Response) -> Response:
 
 @blueprint.errorhandler(HTTPException)
 def show_error(error: HTTPException) -> ResponseReturnValue:
-    headers = [header for header in error.get_headers() if header[0] != "Content-Type"]
-    return {"error": error.description}, error.code or 500, headers
+    return {"error": error.description}, error.code or 500, error_headers(error)
 
 
 @blueprint.errorhandler(AudimaxError)

@@ -56,10 +56,10 @@ class EngineState:
 
     def ready_for(self, stream: str) -> Ready | None:
         """The announcement of the worker that has this stream."""
-        return self._worker(stream)[1]
-
-    def worker_of(self, stream: str) -> str | None:
-        return self._worker(stream)[0]
+        if not self._shared:
+            return self.ready
+        worker = self._shared.worker_of(stream)
+        return worker[1] if worker else None
 
     @property
     def spoken_languages(self) -> tuple[str, ...]:
@@ -67,6 +67,3 @@ class EngineState:
 
     def targets(self, spoken: str) -> list[str]:
         return self._targets.get(spoken, [])
-
-    def _worker(self, stream: str) -> tuple[str | None, Ready | None]:
-        return (self._shared.worker_of(stream) or (None, None)) if self._shared else (BUILT_IN, self.ready)

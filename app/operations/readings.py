@@ -16,7 +16,6 @@ LOW_DISK = 2_000_000_000
 
 @dataclass(frozen=True)
 class Running:
-    lecture_id: int
     hall: str | None
     state: Shown
     readers: int
@@ -40,7 +39,6 @@ def running_lectures() -> list[Running]:
     names = {hall.id: hall.name for hall in halls.all_halls(db())}
     return [
         Running(
-            session.lecture.id,
             names.get(session.lecture.hall_id or 0),
             shown_state(live(), session),
             live().audience.languages(session.lecture.course_id).total(),
