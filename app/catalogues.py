@@ -1,7 +1,7 @@
-"""Keeps the message catalogues in step with the source: `python -m app.catalogues [FEATURE...]`.
+"""Keeps the message catalogues in step with the source: `python -m app.catalogues [NAME...]`.
 
-A feature's messages are those in app/FEATURE, templates/FEATURE and static/js/FEATURE. The files
-directly in those three folders make up the feature ".".
+Each layer and each feature has its own, with the messages of its package and of the folders of its name in
+templates/ and static/js/. The files directly in those two folders belong to `core`.
 """
 
 import sys
@@ -12,28 +12,26 @@ from babel.messages import Catalog
 from babel.messages.extract import extract_from_file
 from babel.messages.pofile import read_po, write_po
 
-from app.features import APP_DIR, ROOT
-from app.i18n import LOCALES
+from app.core.i18n import LOCALES
+from app.core.paths import APP_DIR, ROOT
 
-SOURCES = (
-    ("app", "*.py", "python"),
-    ("templates", "*.html", "jinja2.ext:babel_extract"),
-    ("static/js", "*.js", "javascript"),
-)
+METHODS = {".py": "python", ".html": "jinja2.ext:babel_extract", ".js": "javascript"}
 OPTIONS = {"trimmed": "true", "silent": "false", "parse_template_string": "true"}
 
 
-def features() -> list[str]:
-    return [".", *sorted(path.parent.name for path in APP_DIR.glob("*/feature.py"))]
+def packages() -> dict[str, Path]:
+    layers = (APP_DIR / name for name in ("core", "campus", "lectures", "live", "operations"))
+    features = (path.parent for path in sorted(APP_DIR.glob("features/*/feature.py")))
+    return {path.name: path for path in (*layers, *features)}
 
 
-def catalogues(feature: str) -> Iterator[tuple[Path, Catalog]]:
-    """Each of the feature's catalogues, with today's messages and the translations it has so far."""
+def catalogues(name: str) -> Iterator[tuple[Path, Catalog]]:
+    """Each of the package's catalogues, with today's messages and the translations it has so far."""
     for locale in LOCALES[1:]:
-        path = APP_DIR / feature / "locale" / f"{locale}.po"
+        path = packages()[name] / "locale" / f"{locale}.po"
         known = read_po(path.read_text("utf-8").splitlines()) if path.exists() else Catalog()
         catalogue = Catalog(locale, header_comment="", fuzzy=False)
-        for source, message in _messages(feature):
+        for source, message in _messages(name):
             translated = known.get(message)
             catalogue.add(message, translated.string if translated else None, locations=[(source, 0)])
         yield path, catalogue
@@ -57,16 +55,17 @@ def save(path: Path, catalogue: Catalog) -> None:
         write_po(file, catalogue, width=0, omit_header=True, include_lineno=False)
 
 
-def _messages(feature: str) -> Iterator[tuple[str, str | tuple[str, ...]]]:
-    for top, pattern, method in SOURCES:
-        folder = ROOT / top / feature
-        for path in sorted(folder.glob(pattern) if feature == "." else folder.rglob(pattern)):
-            for _line, message, _comments, _context in extract_from_file(method, path, options=OPTIONS):
-                yield path.relative_to(ROOT).as_posix(), message
+def _messages(name: str) -> Iterator[tuple[str, str | tuple[str, ...]]]:
+    paths = sorted(packages()[name].rglob("*.py"))
+    for top, pattern in ((ROOT / "templates", "*.html"), (ROOT / "static/js", "*.js")):
+        paths += sorted(top.glob(pattern) if name == "core" else (top / name).rglob(pattern))
+    for path in paths:
+        for _line, message, *_more in extract_from_file(METHODS[path.suffix], path, options=OPTIONS):
+            yield path.relative_to(ROOT).as_posix(), message
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or features():
+    for name in sys.argv[1:] or packages():
         for po_path, current in catalogues(name):
             save(po_path, current)
             print(f"{po_path.relative_to(ROOT)}: {len(untranslated(current))} to translate")

@@ -9,27 +9,22 @@ import importlib
 import os
 import pkgutil
 import sys
-from pathlib import Path
 from typing import NoReturn
 
 import click
 
 from app import commands
+from app.serve import serve
 from engine.errors import AudimaxError
-
-data_option = click.option(
-    "--data",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="The folder of stored data.",
-)
 
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+        return sorted(["serve", *(module.name for module in pkgutil.iter_modules(commands.__path__))])
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name == "serve":
+            return serve
         if cmd_name not in self.list_commands(ctx):
             return None
         command: click.Command = getattr(importlib.import_module(f"{commands.__name__}.{cmd_name}"), cmd_name)

@@ -7,17 +7,43 @@ from typing import Any
 from flask import Flask
 from flask.templating import Environment
 
-from app import i18n, pages, security
-from app.accounts import feature as accounts
-from app.context import Services
-from app.database import open_database
-from app.features import ROOT, feature_modules
-from app.settings import Settings
-from app.sockets import create_socketio
-from app.transport import static
-from app.transport.internals import Rooms
+from app.campus import setup as campus
+from app.campus.accounts import sign_ins
+from app.core import i18n, pages, scrubbing, security
+from app.core.context import Services, provide, services
+from app.core.deferred_writes import DeferredWrites, writes
+from app.core.engine_jobs import Tracker
+from app.core.engine_state import EngineState, engine_state
+from app.core.events import Listeners
+from app.core.files import receiving
+from app.core.paths import ROOT
+from app.core.scheduler import Scheduler, scheduler
+from app.core.settings import Settings
+from app.core.sockets import create_socketio
+from app.core.transport import static
+from app.core.transport.internals import Rooms
+from app.features.api import feature as api
+from app.features.archive import feature as archive
+from app.features.classroom import feature as classroom
+from app.features.editing import feature as editing
+from app.features.glossary import feature as glossary
+from app.features.quality import feature as quality
+from app.features.recordings import feature as recordings
+from app.features.slides import feature as slides
+from app.features.staff import feature as staff
+from app.features.study import feature as study
+from app.lectures import setup as lectures
+from app.lectures.log import LiveLog
+from app.live import control
+from app.live import setup as live
+from app.live.audience import Audience
+from app.operations import setup as operations
+from app.operations.data_folder import open_database
 from engine.bus import Bus
+from engine.bus import messages as m
 from engine.bus.connect import bus_for
+
+FEATURES = (api, archive, classroom, editing, glossary, quality, recordings, slides, staff, study)
 
 
 class _Templates(Environment):
@@ -32,35 +58,50 @@ def create_app(
     clock: Callable[[], float] = time.time,
     queue: Rooms | None = None,
 ) -> Flask:
-    """Starts no engine: whoever serves the app calls `live().start()`, then `tick()` each second."""
+    """Starts nothing: whoever serves the app calls `start`, and runs its scheduler."""
     app = _frame(settings, bus, clock, queue)
     with app.app_context():
-        for feature in feature_modules("feature"):
-            feature.register(app)
+        provide(EngineState(services().bus))
+        provide(Tracker())
+        scheduler().every(1, writes().catch_up)
+        scheduler().every(scrubbing.EVERY_S, scrubbing.scrub_owed)
+        for layer in (campus, lectures, live, *FEATURES, operations):
+            layer.register(app)
     static.install(app)
     return app
 
 
+def start(app: Flask) -> None:
+    """Take up the lectures that were running when the server stopped, and start the engine."""
+
+    def receive(message: m.Event) -> None:
+        with app.app_context():
+            engine_state().receive(message)
+
+    with app.app_context():
+        control.take_up()
+        services().bus.start(receive)
+
+
 def create_reader_app(settings: Settings, queue: Rooms) -> Flask:
     """Just enough to tell who may read a course. Its bus is never started."""
-    app = _frame(settings, None, time.time, queue)
-    with app.app_context():
-        accounts.register(app)
-    return app
+    return _frame(settings, None, time.time, queue)
 
 
 def _frame(settings: Settings, bus: Bus | None, clock: Callable[[], float], queue: Rooms | None) -> Flask:
     app = Flask("audimax", root_path=str(ROOT))
     app.jinja_environment = _Templates
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
-    app.extensions["audimax"] = Services(
-        settings=settings,
-        db=open_database(settings.data),
-        bus=bus or bus_for(settings),
-        socketio=create_socketio(app, queue),
-        clock=clock,
-    )
-    security.install(app, settings)
-    i18n.install(app)
-    pages.install(app)
+    with app.app_context():
+        database, socketio = open_database(settings.data), create_socketio(app, queue)
+        provide(Services(settings, database, bus or bus_for(settings), socketio, clock))
+        provide(Listeners())
+        provide(Scheduler(app, clock))
+        provide(LiveLog(settings.data, provide(DeferredWrites(clock))))
+        provide(sign_ins.Unstored())
+        provide(Audience(socketio))
+        security.install(app, settings)
+        i18n.install(app)
+        pages.install(app)
+        receiving.install(app)
     return app

@@ -7,26 +7,27 @@ import secrets
 import signal
 import socket
 import ssl
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import click
 import gevent
 from flask import Flask
 from gevent.event import Event
-from gevent.pool import Group
 
-from app.accounts.routes import setup_path
-from app.context import services
-from app.factory import create_app
-from app.live.service import live
-from app.locking import server_lock
-from app.reader_processes.supervisor import Supervisor
-from app.settings import Settings
-from app.sockets import READ
-from app.transport.http import WebServer
-from app.transport.internals import most_sockets
-from app.transport.message_queue import Publisher
-from app.transport.process import log_to_stderr, raise_open_file_limit, shorten_pauses
+from app.campus.accounts.routes import setup_path
+from app.core.context import services
+from app.core.engine_state import engine_state
+from app.core.locking import server_lock
+from app.core.scheduler import scheduler
+from app.core.settings import Settings
+from app.core.sockets import READ
+from app.core.transport.http import WebServer
+from app.core.transport.internals import most_sockets
+from app.core.transport.message_queue import Publisher
+from app.core.transport.process import log_to_stderr, raise_open_file_limit, shorten_pauses
+from app.factory import create_app, start
+from app.live import control
+from app.live.reader_processes.supervisor import Supervisor
 from engine.bus import Bus
 from engine.errors import AudimaxError
 
@@ -67,7 +68,7 @@ def _reader_processes(app: Flask, server: WebServer, queue: Publisher | None) ->
     if queue is None:
         yield
         return
-    supervisor = Supervisor(app, live(), queue, services().settings.processes)
+    supervisor = Supervisor(app, queue, services().settings.processes)
     server.hand_over = supervisor.hand_over
     try:
         # After a restart all readers come back at once, and would stay with the main process.
@@ -84,46 +85,34 @@ def _run(app: Flask, server: WebServer, demo: bool) -> None:
         gevent.signal_handler(number, stopping.set)
     if most_sockets() < FEWEST_SOCKETS:
         log.warning("The limit on open files (ulimit -Hn) leaves room for only %d readers.", most_sockets())
-    playing = Group()
-    live().start()
+    start(app)
     try:
         shorten_pauses()
         server.start()
-        gevent.spawn(_repeat, app, live().tick, 1)
+        gevent.spawn(scheduler().run)
         address = services().settings.address
         _say(f"Audimax is at {address}")
         if path := setup_path():
             _say(f"Create the administrator (this link works once): {address}{path}")
         if demo:
-            from app.live.demo import Demo
+            from app.live.demo.player import Demo
 
-            player = Demo(live())
-            playing.spawn(_repeat, app, player.play, 0.1)
+            player = Demo()
+            scheduler().every(1, player.play)
             _say(f"Watch the demo lecture: {address}/j/{player.course.shown_code}?show=both")
         announced = False
         while not stopping.wait(0.1):
-            outage, ready = live().engine.outage, live().engine.ready
+            outage, ready = engine_state().outage, engine_state().ready
             if outage and outage.fatal:
                 raise AudimaxError(outage.reason)
             if ready and not announced:
                 announced = True
                 _say(f"Ready: {ready.speech_model} on {ready.device}, for up to {ready.capacity} at once.")
     finally:
-        playing.kill()  # the demo would offer the same audio for ever, since none is taken any more
-        live().shut_down()
+        control.shut_down()
         # Running lectures stay running in the database. Their senders resume them after a restart.
         server.close()
         services().bus.stop()
-
-
-def _repeat(app: Flask, step: Callable[[], None], every_s: float) -> None:
-    while True:
-        try:
-            with app.app_context():
-                step()
-        except Exception:
-            log.exception("%s failed", step.__qualname__)
-        gevent.sleep(every_s)
 
 
 def _listen(settings: Settings) -> socket.socket:

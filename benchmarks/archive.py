@@ -15,14 +15,14 @@ from pathlib import Path
 import numpy as np
 import wordfreq
 
-from app.archive import store
-from app.archive.downloads import TIMED
-from app.live.kept import keep_lines
-from app.timetable import courses
+from app.campus import courses
+from app.lectures import erasure
+from app.lectures.downloads import TIMED
+from app.lectures.transcript import keep_lines
 from benchmarks.pages import median_ms
 from engine.caption import Word
-from tests.archive.shelf import keep, path, translate_all
-from tests.web.harness import MONDAY_TEN, Campus, line
+from tests.archive.lectures import keep, path, translate_all
+from tests.support.harness import MONDAY_TEN, Campus, line
 
 LINES, WORDS, LINE_S = 900, 15, 6
 COURSE_LECTURES = 14
@@ -123,10 +123,10 @@ def one_lecture(campus):
         figures[name] = median_ms(functools.partial(reader.get, address), rounds=5)
     for name, text in (("a correction", "Something else."), ("a cut", "")):
         figures[name] = once_ms(
-            functools.partial(store.replace_lines, db, lecture.id, [line(5, text)], "person")
+            functools.partial(erasure.replace_lines, db, lecture.id, [line(5, text)], "person")
         )
     with campus.app.app_context():
-        figures["deleting it"] = once_ms(lambda: store.delete_lecture(lecture))
+        figures["deleting it"] = once_ms(lambda: erasure.delete_lecture(lecture))
     return figures
 
 

@@ -14,8 +14,8 @@ from flask_socketio import SocketIO, emit, join_room
 from gevent.fileobject import FileObjectPosix
 from gevent.pywsgi import WSGIServer
 
-from app.live.display import for_readers
-from app.live.log import Entry
+from app.lectures.display import for_readers
+from app.lectures.log import Entry
 from engine.bus.framing import EVENTS, read_messages
 from engine.bus.messages import Captioned
 

@@ -4,11 +4,11 @@ import json
 import tempfile
 from pathlib import Path
 
-from app.classroom import messages
+from app.features.classroom import messages
 from benchmarks.pages import median_ms
 from tests.classroom.asking import JSON
 from tests.slides.lecturing import upload
-from tests.web.harness import Campus
+from tests.support.harness import Campus
 
 
 def measure(data, count):

@@ -11,10 +11,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from app.security import limiter
-from app.transport.process import shorten_pauses
-from tests.editing.desk import JSON, Desk, german
-from tests.web.harness import Campus, line
+from app.core.security import limiter
+from app.core.transport.process import shorten_pauses
+from tests.editing.editor import JSON, Editor, german
+from tests.support.harness import Campus, line
 
 ROUNDS = 9
 
@@ -27,45 +27,45 @@ def prepare(data, count):
     campus = Campus(data)
     limiter.enabled = False
     ada = campus.person("ada")
-    desk = Desk(campus, ada, campus.course(ada), keep_text=True)
+    editor = Editor(campus, ada, campus.course(ada), keep_text=True)
     for number in range(3, count):
         text = sentence(number)
         campus.bus.caption(
             line(number, text), german(number, text), line(number, text, lang="fr", source="en")
         )
-    student = campus.visitor().join(desk.course)
+    student = campus.visitor().join(editor.course)
     for number in range(5, count, 10):
-        desk.flag(student, number, "de", suggestion=sentence(number + 1))
-    return desk, student
+        editor.flag(student, number, "de", suggestion=sentence(number + 1))
+    return editor, student
 
 
-def requests(desk, student, ids):
-    tokens = {person: person.token() for person in (desk.lecturer, student)}
-    seen = desk.poll(lang="de")
+def requests(editor, student, ids):
+    tokens = {person: person.token() for person in (editor.lecturer, student)}
+    seen = editor.poll(lang="de")
 
     def post(person, path, **form):
         return person.http.post(path, data={"csrf_token": tokens[person], **form}, headers=JSON)
 
     def poll(**wish):
-        return desk.lecturer.get(f"{desk.editor}/lines", query_string={"lang": "de", **wish})
+        return editor.lecturer.get(f"{editor.editor}/lines", query_string={"lang": "de", **wish})
 
     def correct():
         number = next(ids)
         return post(
-            desk.lecturer, f"{desk.editor}/lines/{number}", lang="en", text="New.", seen=sentence(number)
+            editor.lecturer, f"{editor.editor}/lines/{number}", lang="en", text="New.", seen=sentence(number)
         )
 
     def cut():
         number = next(ids)
-        return post(desk.lecturer, f"{desk.editor}/cut", first=number, last=number)
+        return post(editor.lecturer, f"{editor.editor}/cut", first=number, last=number)
 
     return {
         "open the editor": poll,
         "poll, nothing new": functools.partial(poll, cursor=seen["cursor"], stamp=seen["stamp"]),
-        "flag": lambda: post(student, f"{desk.page}/lines/{next(ids)}/flag", lang="de"),
+        "flag": lambda: post(student, f"{editor.page}/lines/{next(ids)}/flag", lang="de"),
         "correct": correct,
         "cut": cut,
-        "edits for notes": lambda: student.get(f"{desk.page}/edits"),
+        "edits for notes": lambda: student.get(f"{editor.page}/edits"),
     }
 
 
@@ -78,13 +78,13 @@ def milliseconds(request):
 def main():
     for count in (1_000, 10_000):
         with tempfile.TemporaryDirectory() as data:
-            (desk, student), ids = prepare(Path(data), count), itertools.count(100)
+            (editor, student), ids = prepare(Path(data), count), itertools.count(100)
             shorten_pauses()  # as the server does
             for state in ("live", "archived"):
-                for name, request in requests(desk, student, ids).items():
+                for name, request in requests(editor, student, ids).items():
                     median = statistics.median(milliseconds(request) for _ in range(ROUNDS))
                     print(f"{count:>6} lines, {state:<8} {name:<18} {median:6.1f} ms")
-                desk.end()
+                editor.end()
 
 
 if __name__ == "__main__":

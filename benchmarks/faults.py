@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tests.faults.processes import LONG, Site, Worker
 from tests.redis_server import RedisServer
-from tests.web.servers import until
+from tests.support.servers import until
 
 CALM_S = 3
 

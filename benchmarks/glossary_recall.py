@@ -18,8 +18,8 @@ import jiwer
 from clips import load_yardstick
 from translation import CAPTIONS
 
-from app.materials.reading import glossary_from_slides
-from app.materials.tables import to_csv
+from app.campus.terms.reading import glossary_from_slides
+from app.campus.terms.tables import to_csv
 from engine.scoring.transcripts import term_counts
 
 

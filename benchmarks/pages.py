@@ -10,10 +10,11 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from app.live import consent
-from tests.web.browsing import PHONE, Visitors, launch
-from tests.web.harness import Campus, line
-from tests.web.servers import ScriptedServer, Server
+from app.lectures import consent
+from app.live import control
+from tests.support.browsing import PHONE, Visitors, launch
+from tests.support.harness import Campus, line
+from tests.support.servers import ScriptedServer, Server
 
 SENTENCE = "The gradient points in the direction of steepest ascent, and its length says how steep."
 THREE_HOURS = 2400
@@ -46,7 +47,7 @@ def campus(data):
     figures = {"front page, nothing running": median_ms(lambda: student.get("/"))}
     with site.app.app_context():
         for course, hall in zip(courses, halls, strict=False):
-            site.live.begin(course, None, "en", consent.Choices(), "a-browser", hall_id=hall.id)
+            control.begin(course, (), "en", consent.Choices(), "a-browser", hall_id=hall.id)
     for course in courses[:6]:
         student.join(course)
     pages = {"/": student, "/?board": student, "/h/hall-99": student, "/week": student, "/c/1": student}

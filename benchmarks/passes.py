@@ -13,10 +13,10 @@ import numpy as np
 
 from engine.caption import SAMPLE_RATE
 from engine.models.device import choose_device
+from engine.models.prefix import CONTEXT_TOKENS
 from engine.settings import EngineSettings
 from engine.speech.loading import load_speech_model
 from engine.speech.pieces import Piece
-from engine.speech.prefix import CONTEXT_TOKENS
 from engine.speech.stream import BEAM
 from engine.speech.whisper import Request
 

@@ -16,8 +16,8 @@ from playwright.sync_api import sync_playwright
 from app.loadtest.run import Plan, measure
 from tests.redis_server import RedisServer
 from tests.scale.clients import Lecture
-from tests.web.browsing import PHONE, Visitors, launch
-from tests.web.servers import ScriptedServer
+from tests.support.browsing import PHONE, Visitors, launch
+from tests.support.servers import ScriptedServer
 
 BARE_ROOM = ("-m", "benchmarks.bare_room")
 THROUGH_REDIS = ("-m", "benchmarks.through_redis")

@@ -12,10 +12,10 @@ import jiwer
 import msgspec
 import sacrebleu
 
-from app.live import audio_files
-from app.live.kept import as_kept
-from app.recordings.revising import revised
-from app.recordings.scheduler import PIECE
+from app.features.recordings.pieces import PIECE
+from app.features.recordings.revising import revised
+from app.lectures import audio_files
+from app.lectures.transcript import as_kept
 from engine.audio import read_audio
 from engine.bus import messages as bus
 from engine.caption import SAMPLE_RATE, Caption

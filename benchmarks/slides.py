@@ -16,11 +16,11 @@ from pathlib import Path
 import pptx
 import pypdfium2
 
-from app.common_words import common_words
-from app.slides import matching, rendering
+from app.core.common_words import common_words
+from app.features.slides import matching, rendering
 from engine.translation.sentences import sentences
 from tests.slides.lecturing import upload
-from tests.web.harness import Campus
+from tests.support.harness import Campus
 
 TALKS = Path(__file__).with_name("slide_talks")
 SEEDS = 20

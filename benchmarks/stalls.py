@@ -4,22 +4,24 @@ DIR is a copy of what `benchmarks.archive` or `benchmarks.study` has filled: thi
 timetable to it, and deletes from it. While the loop is held, no hall gets captions.
 """
 
+# ruff: noqa: E402
+
 from gevent import monkey
 
 monkey.patch_all()
 
-import functools  # noqa: E402
-import json  # noqa: E402
-import sys  # noqa: E402
-import time  # noqa: E402
-from pathlib import Path  # noqa: E402
+import functools
+import json
+import sys
+import time
+from pathlib import Path
 
-import gevent  # noqa: E402
+import gevent
 
-from app.database import OWED, insert  # noqa: E402
-from app.timetable import courses  # noqa: E402
-from app.transport.process import shorten_pauses  # noqa: E402
-from tests.web.harness import MONDAY_TEN, Campus, Clock  # noqa: E402
+from app.campus import courses
+from app.core.database import OWED, insert
+from app.core.transport.process import shorten_pauses
+from tests.support.harness import MONDAY_TEN, Campus, Clock
 
 COURSES, HALLS, WEEKS = 1400, 200, 15
 
@@ -43,7 +45,7 @@ def add_timetable(site):
         for number in range(db["courses"].count, COURSES):
             site.course(ada, f"Course {number}")
         for number, course in enumerate(db["courses"].rows):
-            names = {"email": f"{number}@example.edu", "name": f"Lecturer {number}", "session_token": number}
+            names = {"email": f"{number}@example.edu", "name": f"Lecturer {number}"}
             user_id = insert(db, "users", role="lecturer", **names)
             db.execute("DELETE FROM course_members WHERE course_id = ?", [course["id"]])
             courses.add_member(db, course["id"], user_id, "lecturer")

@@ -12,13 +12,13 @@ import time
 from datetime import datetime
 from pathlib import Path
 
-from app.database import insert
-from app.study import closing, usage
-from app.study.conditions import VERSION, Conditions
-from app.study.visits import Visit, Watch
-from app.surveys import answers, offers, store
+from app.core.database import insert
+from app.features.study import closing, usage
+from app.features.study.conditions import VERSION, Conditions
+from app.features.study.surveys import answers, offers, store
+from app.features.study.visits import Visit, Watch
 from benchmarks.pages import median_ms
-from tests.web.harness import Campus, Clock
+from tests.support.harness import Campus, Clock
 
 WEEK = 7 * 24 * 3600
 FIRST_MONDAY = datetime.fromisoformat("2026-10-19T10:00+02:00").timestamp()
@@ -108,7 +108,7 @@ def measure(data):
         figures[path or "the page"] = median_ms(fetch, 7 if path in quick else 1)
     course = site.course(ada, "Counted", access="public")
     ada.console(course).ask("start")
-    lecture = site.live.running(course.id).lecture.id
+    lecture = site.sessions.running(course.id).lecture.id
     site.wait(120)
     beat = {"lecture": lecture, "open": 100, "visible": 90, "lang": "de", "view": "both", "delay": 1.5}
     beats = ({"id": f"{number:032x}"} | beat for number in range(5000))

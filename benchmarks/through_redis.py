@@ -12,7 +12,7 @@ from collections import defaultdict
 
 from gevent.event import AsyncResult
 
-from app.loadtest.server import PipedBus, settings_from
+from app.scripted_server import PipedBus, settings_from
 from app.server import serve
 from engine.bus.messages import Open
 from engine.bus.names import name_of, renamed

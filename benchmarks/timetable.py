@@ -21,7 +21,7 @@ from openpyxl import Workbook
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from tests.web.harness import Campus, Clock
+from tests.support.harness import Campus, Clock
 
 HALLS, WEEKS = 200, 16
 KINDS = ["csv", "xlsx", "series.ics", "events.ics"]

@@ -87,7 +87,7 @@ def record(scratch):
 def compare(source, scratch):
     ours, stock = scratch / "ours", scratch / "stock"
     ours.mkdir()
-    with patch("engine.speech.prefix.rearrange"):
+    with patch("engine.models.prefix.rearrange"):
         convert(source, ours)
     TransformersConverter(str(source)).convert(str(stock), quantization="int8")
     configs = [json.loads((folder / "config.json").read_text()) for folder in (ours, stock)]

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.web.servers import until
+from tests.support.servers import until
 
 ROOT = Path(__file__).parents[1]
 UV = Path(sys.executable).with_name("uv")

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from app.cli import data_option
+from app.commands import data_option
 
 
 @click.command()
@@ -11,8 +11,8 @@ from app.cli import data_option
 @data_option
 def backup(file: Path, data: Path | None) -> None:
     """Save the stored data in FILE, also during lectures. In a folder, the file is named by its time."""
+    from app.core.settings import load_settings
     from app.operations.backup import write_backup
-    from app.settings import load_settings
 
     settings = load_settings(data=data)
     if file.is_dir():

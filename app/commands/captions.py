@@ -76,7 +76,7 @@ def captions(
         raise AudimaxError(f"--format {format_} holds one language, but --to names {len(wanted)}.")
     logging.basicConfig(format="%(message)s")
 
-    from app.materials.reading import glossary_from_slides
+    from app.campus.terms.reading import glossary_from_slides
     from engine.bus.messages import StreamOptions
     from engine.captioning import caption_live, caption_recording
     from engine.settings import EngineSettings

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from app.cli import data_option
+from app.commands import data_option
 from engine.errors import AudimaxError
 
 LEAST_FREE_GB = 3
@@ -21,7 +21,7 @@ Finding = tuple[str, str]  # ok or note, and what was found
 @data_option
 def doctor(data: Path | None) -> None:
     """Check device, libraries, models, disk and microphone, and time this machine."""
-    from app.settings import load_settings
+    from app.core.settings import load_settings
 
     settings = load_settings(data=data)
 

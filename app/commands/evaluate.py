@@ -83,8 +83,8 @@ def evaluate(
 
 
 def _read(path: Path, lang: str, may_be_empty: bool = True) -> "Document":
-    from app.uploads.apart import MEGABYTE, Refusal
-    from app.uploads.tables import decoded
+    from app.core.files.subprocesses import MEGABYTE, Refusal
+    from app.core.files.tables import decoded
     from engine.scoring.reading import read
     from engine.scoring.words import count
 
@@ -109,11 +109,11 @@ def _read(path: Path, lang: str, may_be_empty: bool = True) -> "Document":
 def _glossary(terms: Path | None, slides: Path | None, lang: str) -> Glossary:
     if not (terms or slides):
         return ()
-    from app.materials.reading import glossary_from_slides
-    from app.materials.tables import read_table
-    from app.uploads.apart import read_apart
+    from app.campus.terms.reading import glossary_from_slides
+    from app.campus.terms.tables import read_table
+    from app.core.files.subprocesses import read_in_subprocess
 
-    listed = read_apart(terms.name, read_table, terms, lang) if terms else ()
+    listed = read_in_subprocess(terms.name, read_table, terms, lang) if terms else ()
     return listed + (glossary_from_slides(slides, lang) if slides else ())
 
 

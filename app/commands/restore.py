@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from app.cli import data_option
+from app.commands import data_option
 
 
 @click.command()
@@ -11,8 +11,8 @@ from app.cli import data_option
 @data_option
 def restore(file: Path, data: Path | None) -> None:
     """Go back to the backup in FILE. What was deleted or withdrawn since stays so."""
+    from app.core.settings import load_settings
     from app.operations.restore import restore_backup
-    from app.settings import load_settings
 
     settings = load_settings(data=data)
     done = restore_backup(file, settings.data)

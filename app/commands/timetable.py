@@ -8,7 +8,7 @@ from typing import Literal
 
 import click
 
-from app.cli import data_option
+from app.commands import data_option
 
 DAY = click.DateTime(["%Y-%m-%d", "%d.%m.%Y"])
 
@@ -46,12 +46,12 @@ def import_file(
     data: Path | None,
 ) -> None:
     """Import an iCalendar, CSV or XLSX file: all of it, or else nothing. Importing again updates."""
-    from app.operations.folder import note_if_new
-    from app.settings import load_settings
-    from app.timetable.importing.entries import Options
-    from app.timetable.importing.plan import OUTCOMES, Line, import_timetable
-    from app.timetable.importing.reading import read_timetable
-    from app.uploads.tables import cleaned
+    from app.campus.importing.entries import Options
+    from app.campus.importing.plan import OUTCOMES, Line, import_timetable
+    from app.campus.importing.reading import read_timetable
+    from app.core.files.tables import cleaned
+    from app.core.settings import load_settings
+    from app.operations.data_folder import note_if_new, open_database
     from engine.languages import language_code
 
     settings, lang = load_settings(data=data), language_code(lang)
@@ -59,6 +59,7 @@ def import_file(
         file, file.name, Options(settings.timezone, time.time(), cleaned(hall), minutes, date_order)
     )
     note_if_new(settings.data)
+    open_database(settings.data).close()  # creates or migrates it
     plan = import_timetable(settings.data, reading, file.name, lang, preview=dry_run)
 
     def described(line: Line) -> str:
@@ -88,10 +89,9 @@ def import_file(
 @data_option
 def list_bookings(first: datetime | None, last: datetime | None, as_json: bool, data: Path | None) -> None:
     """The lectures that begin on these days, without the cancelled ones."""
-    from app.database import open_database
-    from app.operations.folder import note_if_new
-    from app.settings import load_settings
-    from app.timetable.bookings import select_bookings
+    from app.campus.bookings import select_bookings
+    from app.core.settings import load_settings
+    from app.operations.data_folder import note_if_new, open_database
 
     settings = load_settings(data=data)
     zone = settings.timezone

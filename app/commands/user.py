@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from app.cli import data_option
+from app.commands import data_option
 from engine.errors import AudimaxError
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
-    from app.accounts.users import Role, User
+    from app.campus.accounts.users import Role, User
 
 ROLES = click.Choice(["lecturer", "analyst", "administrator"], case_sensitive=False)
 
@@ -36,7 +36,7 @@ def user() -> None:
 @data_option
 def add(email: str, name: str | None, role: "Role", password_stdin: bool, data: Path | None) -> None:
     """Create an account, and print a one-time link with which its owner chooses a password."""
-    from app.accounts import users
+    from app.campus.accounts import users
 
     password_hash = _read_password() if password_stdin else None
     with _database(data, creating=True) as db:
@@ -67,7 +67,7 @@ def list_users(as_json: bool, data: Path | None) -> None:
 @data_option
 def password(email: str, password_stdin: bool, data: Path | None) -> None:
     """Print a one-time link for a new password, or set one, which signs the user out everywhere."""
-    from app.accounts import users
+    from app.campus.accounts import users
 
     with _database(data) as db:
         if password_stdin:
@@ -82,7 +82,7 @@ def password(email: str, password_stdin: bool, data: Path | None) -> None:
 @data_option
 def role(email: str, role: "Role", data: Path | None) -> None:
     """Change an account's role."""
-    from app.accounts import users
+    from app.campus.accounts import users
 
     with _database(data) as db:
         account = _find(db, email)
@@ -110,16 +110,24 @@ def enable(email: str, data: Path | None) -> None:
 @data_option
 def remove(email: str, data: Path | None) -> None:
     """Delete an account that has no kept lectures."""
-    from app.accounts import users
+    from app.campus.accounts import users
+    from app.lectures import consent
 
     with _database(data) as db:
-        users.delete_user(db, _find(db, email))
+        account = _find(db, email)
+        for course_id in consent.course_ids_of(db, account.id):
+            if any(
+                each.is_kept or not each.ended_at for each in consent.lectures_by(db, account.id, course_id)
+            ):
+                raise AudimaxError(
+                    f"{account.email} has kept or running lectures. The staff pages can delete them too."
+                )
+        users.delete_user(db, account)
 
 
 def _database(data: Path | None, creating: bool = False) -> "Database":
-    from app.database import open_database
-    from app.operations.folder import note_if_new, require_data
-    from app.settings import load_settings
+    from app.core.settings import load_settings
+    from app.operations.data_folder import note_if_new, open_database, require_data
 
     folder = load_settings(data=data).data
     (note_if_new if creating else require_data)(folder)
@@ -127,14 +135,14 @@ def _database(data: Path | None, creating: bool = False) -> "Database":
 
 
 def _set_active(email: str, active: bool, data: Path | None) -> None:
-    from app.accounts import users
+    from app.campus.accounts import users
 
     with _database(data) as db:
         users.set_active(db, _find(db, email), active)
 
 
 def _find(db: "Database", email: str) -> "User":
-    from app.accounts import users
+    from app.campus.accounts import users
 
     if account := users.user_by_email(db, email):
         return account
@@ -142,7 +150,7 @@ def _find(db: "Database", email: str) -> "User":
 
 
 def _read_password() -> str:
-    from app.accounts import users
+    from app.campus.accounts import users
 
     if sys.stdin.isatty():
         return users.hash_password(
@@ -152,8 +160,8 @@ def _read_password() -> str:
 
 
 def _print_link(db: "Database", account: "User") -> None:
-    from app.accounts import users
-    from app.settings import load_settings
+    from app.campus.accounts import users
+    from app.core.settings import load_settings
 
     click.echo(f"{account.email} can choose a password here, once, within {users.LINK_DAYS} days:", err=True)
     click.echo(load_settings().address + users.password_link(db, account, time.time()))

@@ -1,1 +1,1 @@
-"""A lecture while it runs: its audio, its captions, its readers and its lecturer."""
+"""Running lectures: their streams, senders and readers, and the hall's microphone."""

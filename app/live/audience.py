@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any, Protocol
 from flask_socketio import SocketIO
 from msgspec import Struct
 
-from app.context import now
-from app.live.display import for_readers
-from app.live.log import Entry
-from app.sockets import READ
+from app.campus.access import Visitor, may_read
+from app.campus.courses import get_course
+from app.core.context import db, now, service
+from app.core.sockets import READ
+from app.lectures.display import for_readers
+from app.lectures.log import Entry
 
 if TYPE_CHECKING:
     from app.live.status import Status
@@ -33,7 +35,7 @@ class OtherProcess(Protocol):
 
     def send_status(self, course_id: int, status: Status) -> None: ...
 
-    def dismiss(self, course_id: int) -> None: ...
+    def check_readers(self) -> None: ...
 
 
 class Audience:
@@ -43,12 +45,12 @@ class Audience:
         self._readers: dict[str, Reader] = {}
         self._languages: defaultdict[int, Counter[str | None]] = defaultdict(Counter)
         self._courses: dict[str, int] = {}
-        self._admitted: dict[int, set[str]] = {}
+        self._admitted: dict[int, dict[str, Visitor]] = {}
         self._statuses: dict[int, Status] = {}
 
-    def admit(self, sid: str, course_id: int) -> None:
+    def admit(self, sid: str, course_id: int, visitor: Visitor) -> None:
         self._courses[sid] = course_id
-        self._admitted.setdefault(course_id, set()).add(sid)
+        self._admitted.setdefault(course_id, {})[sid] = visitor
         self._server.enter_room(sid, f"{course_id}", READ)
 
     def course_of(self, sid: str) -> int:
@@ -70,17 +72,20 @@ class Audience:
         """Returns the course that the reader was admitted to."""
         self._unfollow(sid)
         if (course_id := self._courses.pop(sid, None)) is not None:
-            self._admitted[course_id].remove(sid)
+            del self._admitted[course_id][sid]
             if not self._admitted[course_id]:
                 del self._admitted[course_id]
         return course_id
 
-    def dismiss(self, course_id: int) -> None:
-        """Pages connect again by themselves, and those with the right to are let back in."""
+    def check_readers(self) -> None:
+        """Cut off those who may no longer read. A page that has the right in another way connects again."""
         for process in self.others:
-            process.dismiss(course_id)
-        for sid in list(self._admitted.get(course_id, ())):
-            self._server.disconnect(sid, READ, ignore_queue=True)
+            process.check_readers()
+        for course_id, admitted in list(self._admitted.items()):
+            course = get_course(db(), course_id)
+            refused = {each for each in set(admitted.values()) if not (course and may_read(course, each))}
+            for sid in [sid for sid, visitor in admitted.items() if visitor in refused] if refused else ():
+                self._server.disconnect(sid, READ, ignore_queue=True)
 
     def course_ids(self) -> set[int]:
         return set(self._admitted).union(*(process.languages for process in self.others))
@@ -119,6 +124,10 @@ class Audience:
             self._languages[reader.course_id][reader.lang] -= 1
             for room in _rooms(reader):
                 self._server.leave_room(sid, room, READ)
+
+
+def audience() -> Audience:
+    return service(Audience)
 
 
 def _rooms(reader: Reader) -> list[str]:

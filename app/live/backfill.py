@@ -1,13 +1,14 @@
 """Translates the final lines that the engine's live translation did not cover."""
 
-import itertools
 from collections.abc import Callable, Collection
+from functools import partial
 
 from msgspec import Struct
 
-from app.live.engine_state import EngineState
-from engine.bus import Bus
-from engine.bus.messages import Cancel, Translate
+from app.core.context import now
+from app.core.engine_jobs import Jobs
+from app.core.engine_state import engine_state
+from app.lectures.transcript import translation_of
 from engine.caption import Caption
 from engine.glossary import Glossary
 
@@ -22,26 +23,18 @@ class Owed(Struct):
     due: float
 
 
-class Job(Struct):
-    name: str
-    lines: list[Caption]
-    sent_at: float
-
-
 class Backfill:
     """One job at a time for each language, newest lines first."""
 
-    def __init__(self, stream: str, bus: Bus, engine: EngineState, clock: Callable[[], float]) -> None:
-        self._names = (f"{stream}/{number}" for number in itertools.count())
-        self._bus, self._engine, self._clock = bus, engine, clock
+    def __init__(self, store: Callable[[Caption], None]) -> None:
+        self._store, self._jobs = store, Jobs("backfill", rest_s=RETRY_AFTER_S)
         self._owed: dict[str, dict[int, Owed]] = {}
-        self._jobs: dict[str, Job] = {}
+        self._glossary: Glossary = ()
 
     def want(self, languages: Collection[str], untranslated: Callable[[str], list[Caption]]) -> None:
         for lang in self._owed.keys() - languages:
             del self._owed[lang]
-            if job := self._jobs.pop(lang, None):
-                self._bus.send(Cancel(job.name))
+            self._jobs.cancel(lang)
         for lang in set(languages) - self._owed.keys():
             self._owed[lang] = {
                 line.id: Owed(line, 0) for line in untranslated(lang) if self._needs(line, lang)
@@ -53,7 +46,7 @@ class Backfill:
             return
         for lang, owed in self._owed.items():
             if self._needs(caption, lang):
-                owed[caption.id] = Owed(caption, self._clock() + LIVE_TRANSLATION_DUE_S)
+                owed[caption.id] = Owed(caption, now() + LIVE_TRANSLATION_DUE_S)
 
     def note_revised(self, line: Caption) -> None:
         for lang, owed in self._owed.items():
@@ -62,46 +55,26 @@ class Backfill:
                 owed[line.id] = Owed(line, 0)
 
     def send_jobs(self, glossary: Glossary) -> None:
-        now = self._clock()
-        for lang in self._owed.keys() - self._jobs.keys():
-            due = [owed.line for owed in self._owed[lang].values() if owed.due <= now]
-            if due and not self._engine.outage:
+        self._glossary, moment = glossary, now()
+        for lang in filter(self._jobs.may_ask, self._owed):
+            if due := [owed.line for owed in self._owed[lang].values() if owed.due <= moment]:
                 due.sort(key=lambda line: -line.id)
                 lines = [line for line in due[:BATCH] if line.lang == due[0].lang]
-                job = self._jobs[lang] = Job(next(self._names), lines, now)
-                self._bus.send(
-                    Translate(job.name, due[0].lang, lang, tuple(line.text for line in lines), glossary)
-                )
+                texts, finish = [line.text for line in lines], partial(self._finish, lang, lines)
+                self._jobs.translate(lang, (due[0].lang, lang), texts, glossary, finish)
 
     def stalled(self) -> set[str]:
         """The languages whose translator has taken a job and gives no answer."""
-        return {lang for lang, job in self._jobs.items() if self._clock() - job.sent_at > STALLED_AFTER_S}
+        return {
+            str(lang) for lang, job in self._jobs.running.items() if now() - job.sent_at > STALLED_AFTER_S
+        }
 
-    def finish(self, name: str, texts: tuple[str, ...] | None) -> list[Caption]:
-        """The captions for a job's answer. `texts` is None if it failed."""
-        lang = next((lang for lang, job in self._jobs.items() if job.name == name), None)
-        if lang is None:
-            return []
-        lines = self._jobs.pop(lang).lines
+    def _finish(self, lang: str, lines: list[Caption], texts: tuple[str, ...]) -> None:
         owed = self._owed[lang]
-        if texts is None:
-            for each in owed.values():
-                each.due = self._clock() + RETRY_AFTER_S
-            return []
-        return [
-            Caption(
-                lang=lang,
-                id=line.id,
-                text=text,
-                stable=len(text),
-                final=True,
-                start=line.start,
-                end=line.end,
-                source=line.lang,
-            )
-            for line, text in zip(lines, texts, strict=True)
-            if line.id in owed and owed[line.id].line == line  # else it was revised meanwhile
-        ]
+        for line, text in zip(lines, texts, strict=True):
+            if line.id in owed and owed[line.id].line == line:  # else it was revised meanwhile
+                self._store(translation_of(line, lang, text))
+        self.send_jobs(self._glossary)
 
     def _needs(self, line: Caption, lang: str) -> bool:
-        return bool(line.text) and lang in self._engine.targets(line.lang)
+        return bool(line.text) and lang in engine_state().targets(line.lang)

@@ -6,15 +6,16 @@ from typing import Literal
 
 from msgspec import Struct
 
-from app.context import db, now
-from app.database import Parameters
-from app.live import consent, rules
-from app.live.lectures import TO_BE_HELD
-from app.live.service import Live, Session
+from app.campus import courses, halls
+from app.campus.bookings import LONGEST_BOOKING_S, Booking, select_bookings
+from app.campus.halls import Hall, Notice
+from app.core.context import db, now
+from app.core.database import Parameters
+from app.lectures import consent
+from app.lectures.records import TO_BE_HELD
+from app.live import rules
+from app.live.sessions import Session, sessions
 from app.live.status import shown_state
-from app.timetable import courses, halls
-from app.timetable.bookings import LONGEST_BOOKING_S, Booking, select_bookings
-from app.timetable.halls import Hall, Notice
 
 WEEK_S = 7 * 24 * 3600
 
@@ -36,10 +37,10 @@ class Row(Struct, frozen=True):
     notices: list[Notice]
 
 
-def running_slot(live: Live, session: Session) -> Slot:
+def running_slot(session: Session) -> Slot:
     lecture = session.lecture
     course = courses.get_course(db(), lecture.course_id)
-    state, title = shown_state(live, session), course.title if course else ""
+    state, title = shown_state(session), course.title if course else ""
     return Slot(
         lecture.course_id, title, state, lecture.started_at, reason=session.stream.problem, running=True
     )
@@ -52,9 +53,9 @@ def next_slot(course_id: int) -> Slot | None:
     return next((slot for _hall_id, slot in _booked_slots(where, [now(), course_id])), None)
 
 
-def hall_rows(live: Live, shown: list[Hall]) -> list[Row]:
-    running = {session.lecture.hall_id: session for session in live.all_running()}
-    slots = {hall.id: [running_slot(live, running[hall.id])] if hall.id in running else [] for hall in shown}
+def hall_rows(shown: list[Hall]) -> list[Row]:
+    running = {session.lecture.hall_id: session for session in sessions().all_running()}
+    slots = {hall.id: [running_slot(running[hall.id])] if hall.id in running else [] for hall in shown}
     first_two = f"""b.id IN (SELECT n.id FROM json_each(?2) hall JOIN bookings n ON n.id IN (
         SELECT id FROM bookings b WHERE hall_id = hall.value AND {TO_BE_HELD} ORDER BY ends_at LIMIT 2))"""
     for hall_id, slot in _booked_slots(first_two, [now(), json.dumps(list(slots))]):

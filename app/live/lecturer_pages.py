@@ -1,31 +1,60 @@
 """A lecturer's courses, consent, bookings and console."""
 
 from datetime import datetime, time
-from typing import get_args
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from msgspec import Struct
 
-from app.accounts.roles import TEACHING, acting_user, roles_required
-from app.accounts.users import colleague, get_user
-from app.context import db, now, settings
-from app.database import update
-from app.i18n import _, format_moment, language_name, local_time
-from app.live import consent, rules, unattended
-from app.live.consent import Choices, Purpose
-from app.live.lectures import HALL_SENDER
-from app.live.service import live
-from app.pages import found, go_back, is_loopback, public_url
-from app.timetable import bookings, courses, halls
-from app.timetable.access import managed_course, standing
-from app.timetable.bookings import Booking
-from app.timetable.courses import Access, Course
-from app.typed import typed_line, typed_moment
+from app.campus import bookings, courses, halls
+from app.campus.access import managed_course, standing, team_course
+from app.campus.accounts.roles import TEACHING, acting_user, roles_required
+from app.campus.accounts.users import colleague, get_user
+from app.campus.bookings import Booking
+from app.campus.courses import Access, Course
+from app.core.context import db, now, settings
+from app.core.engine_state import engine_state
+from app.core.forms import read_form
+from app.core.i18n import _, format_moment, local_time
+from app.core.pages import found, go_back, is_loopback, public_url
+from app.core.typed import typed_moment
+from app.lectures import consent, erasure
+from app.lectures.consent import Choices, Purpose
+from app.lectures.records import HALL_SENDER
+from app.live import control, rules, status
+from app.live.sessions import sessions
+from app.live.timetable import current_booking
 from engine.errors import AudimaxError
 
 blueprint = Blueprint("teach", __name__, url_prefix="/teach")
 
 BOOKINGS_SHOWN = 8
+
+
+class NewCourse(Struct):
+    title: str
+    lang: str
+
+
+class CourseSettings(NewCourse):
+    access: Access
+    auto_start: bool
+
+
+class Colleague(Struct):
+    email: str
+
+
+class Enabling(Struct):
+    off: bool
+    keep_text: bool
+    keep_audio: bool
+
+
+class Move(Struct):
+    hall: str
+    start: str
+    end: str
 
 
 @blueprint.app_template_global()
@@ -46,39 +75,43 @@ def home() -> str:
         for course in courses.courses_of(db(), user.id)
     ]
     rows += [(found(courses.get_course(db(), each.course_id)), each, "substitute") for each in substituting]
-    rows.sort(key=lambda row: (not live().running(row[0].id), row[1].starts_at if row[1] else float("inf")))
+    rows.sort(
+        key=lambda row: (not sessions().running(row[0].id), row[1].starts_at if row[1] else float("inf"))
+    )
     coming = [booking for _course, booking, _role in rows if booking]
     enabled = {each.id for each in coming if user.id in consent.for_booking(db(), each)}
     return render_template(
         "live/teach.html",
         rows=rows,
-        running={each.lecture.course_id for each in live().all_running()},
+        running={each.lecture.course_id for each in sessions().all_running()},
         enabled=enabled,
         may_enable={each.id for each in coming if user.id in consent.speakers(db(), each)} - enabled,
-        languages=_spoken_languages(),
+        languages=engine_state().spoken_by_name(),
     )
 
 
 @blueprint.post("")
 @roles_required(*TEACHING)
 def create_course() -> ResponseReturnValue:
-    lang = live().spoken_language(request.form["lang"])
-    course = courses.create_course(db(), request.form["title"], lang, acting_user().id)
+    form = read_form(NewCourse)
+    course = courses.create_course(
+        db(), form.title, engine_state().spoken_language(form.lang), acting_user().id
+    )
     return redirect(url_for(".console", course_id=course.id), 303)
 
 
 @blueprint.get("/<int:course_id>/console")
 def console(course_id: int) -> str:
-    course = managed_course(course_id, "lecturer", "substitute", "assistant")
+    course = team_course(course_id)
     user = acting_user()
-    offer = unattended.offer(live(), course_id, user.id)
+    booked = current_booking(course_id, user.id)
     return render_template(
         "live/console.html",
         course=course,
         standing=standing(user, course_id),
-        booking=offer and offer.booking,
+        booking=booked and booked.booking,
         choices=consent.usual_choices(db(), user.id, course_id, now()),
-        languages=_spoken_languages(course.lang),
+        languages=engine_state().spoken_by_name(course.lang),
         join_url=_join_url(course),
         local_only=is_loopback(_join_url(course)),
         log_minutes=settings().log_minutes,
@@ -88,7 +121,7 @@ def console(course_id: int) -> str:
 
 @blueprint.get("/<int:course_id>/code")
 def show_code(course_id: int) -> str:
-    course = managed_course(course_id, "lecturer", "substitute", "assistant")
+    course = team_course(course_id)
     return render_template("live/code.html", course=course, join_url=_join_url(course))
 
 
@@ -110,43 +143,33 @@ def course(course_id: int) -> str:
             (row.valid_until for row in consent.for_term(db(), user.id, course_id, now())), None
         ),
         choices=consent.usual_choices(db(), user.id, course_id, now()),
-        members=courses.members(db(), course_id),
-        languages=_spoken_languages(shown.lang),
+        members=(members := courses.members(db(), course_id)),
+        automatic=[each for each in members if consent.starts_automatically(db(), each.user_id, course_id)],
+        languages=engine_state().spoken_by_name(shown.lang),
         join_url=_join_url(shown),
     )
 
 
 @blueprint.post("/<int:course_id>")
 def save_course(course_id: int) -> ResponseReturnValue:
-    before, form = managed_course(course_id), request.form
-    if form["access"] not in get_args(Access):
-        abort(400)
-    title, lang = typed_line(form["title"], _("Title")), live().spoken_language(form["lang"])
-    update(
-        db(),
-        "courses",
-        course_id,
-        title=title,
-        lang=lang,
-        access=form["access"],
-        auto_start="auto_start" in form,
-    )
-    if form["access"] != before.access:
-        live().audience.dismiss(course_id)
+    managed_course(course_id)
+    form, user = read_form(CourseSettings), acting_user()
+    courses.change_course(db(), course_id, form.title, engine_state().spoken_language(form.lang), form.access)
+    if courses.member_role(db(), course_id, user.id) == "lecturer":  # each for themselves
+        consent.allow_automatic_start(db(), user.id, course_id, form.auto_start)
     return _saved(course_id, _("Saved."))
 
 
 @blueprint.post("/<int:course_id>/code")
 def renew_code(course_id: int) -> ResponseReturnValue:
     courses.renew_code(db(), managed_course(course_id).id)
-    live().audience.dismiss(course_id)
     return _saved(course_id, _("The course has a new code. The old one no longer works."))
 
 
 @blueprint.post("/<int:course_id>/assistants")
 def add_assistant(course_id: int) -> ResponseReturnValue:
     managed_course(course_id)
-    assistant = colleague(db(), request.form["email"])
+    assistant = colleague(db(), read_form(Colleague).email)
     if courses.member_role(db(), course_id, assistant.id) is None:
         courses.add_member(db(), course_id, assistant.id, "assistant")
     return _saved(course_id, _("Saved."))
@@ -162,9 +185,9 @@ def remove_assistant(course_id: int, user_id: int) -> ResponseReturnValue:
 @blueprint.post("/<int:course_id>/term")
 def enable_term(course_id: int) -> ResponseReturnValue:
     managed_course(course_id)
-    user = acting_user()
-    if "off" in request.form:
-        consent.revoke(db(), user.id, course_id, now())
+    form, user = read_form(Enabling), acting_user()
+    if form.off:
+        consent.disable_term(db(), user.id, course_id, now())
         return _saved(course_id, _("Saved."))
     if courses.member_role(db(), course_id, user.id) != "lecturer":
         raise AudimaxError(_("Only the one who speaks can consent to captions and start them."))
@@ -176,7 +199,9 @@ def enable_term(course_id: int) -> ResponseReturnValue:
         raise AudimaxError(_("The timetable has no lectures of this course in the next six months."))
     # To the end of that day, in case the last lecture is moved by an hour.
     until_midnight = datetime.combine(local_time(until), time.max, settings().timezone).timestamp()
-    consent.give(db(), user.id, course_id, _choices(), now(), valid_until=until_midnight)
+    consent.give(
+        db(), user.id, course_id, Choices(form.keep_text, form.keep_audio), now(), valid_until=until_midnight
+    )
     return _saved(course_id, _("Captions are enabled until %(date)s.", date=format_moment(until)))
 
 
@@ -185,11 +210,9 @@ def enable_term(course_id: int) -> ResponseReturnValue:
 def consents() -> str:
     """Not by course: a substitute or a former lecturer can withdraw too."""
     user = acting_user()
-    course_ids = (
-        db().execute("SELECT DISTINCT course_id FROM consents WHERE user_id = ?", [user.id]).fetchall()
-    )
     records = [
-        (courses.get_course(db(), each), consent.record(db(), user.id, each)) for (each,) in course_ids
+        (courses.get_course(db(), each), consent.record(db(), user.id, each))
+        for each in consent.course_ids_of(db(), user.id)
     ]
     return render_template("live/consents.html", records=records)
 
@@ -197,7 +220,7 @@ def consents() -> str:
 @blueprint.post("/consent/<int:course_id>/<any(captions, text, audio):purpose>/withdraw")
 @roles_required(*TEACHING)
 def withdraw(course_id: int, purpose: Purpose) -> ResponseReturnValue:
-    live().withdraw(acting_user().id, course_id, purpose)
+    erasure.withdraw(acting_user().id, course_id, purpose)
     return _saved(course_id, _("Your consent is withdrawn, and what it covered is deleted."))
 
 
@@ -220,22 +243,20 @@ def enable_booking(booking_id: int) -> ResponseReturnValue:
     shown, user = found(bookings.get_booking(db(), booking_id)), acting_user()
     if user.id not in consent.speakers(db(), shown):
         abort(403)
-    (consent.disable_booking if "off" in request.form else consent.enable_booking)(
-        db(), user.id, shown, now()
-    )
+    choose = consent.disable_booking if read_form(Enabling).off else consent.enable_booking
+    choose(db(), user.id, shown, now())
     return _saved(shown.course_id, _("Saved."))
 
 
 @blueprint.post("/bookings/<int:booking_id>/move")
 def move_booking(booking_id: int) -> ResponseReturnValue:
-    shown = _own_booking(booking_id)
-    hall = found(halls.hall_by_slug(db(), request.form["hall"]))
-    ends_at = typed_moment(request.form["end"])
-    bookings.move_booking(db(), shown, hall.id, typed_moment(request.form["start"]), ends_at)
-    session = live().running(shown.course_id)
+    shown, form = _own_booking(booking_id), read_form(Move)
+    hall = found(halls.hall_by_slug(db(), form.hall))
+    ends_at = typed_moment(form.end)
+    bookings.move_booking(db(), shown, hall.id, typed_moment(form.start), ends_at)
+    session = sessions().running(shown.course_id)
     if session and session.lecture.booking_id == booking_id and session.lecture.sender == HALL_SENDER:
-        live().change(session, stops_at=ends_at)
-    unattended.tick(live())
+        control.change(session, stops_at=ends_at)
     return _saved(shown.course_id, _("The lecture is moved."))
 
 
@@ -243,15 +264,13 @@ def move_booking(booking_id: int) -> ResponseReturnValue:
 def cancel_booking(booking_id: int) -> ResponseReturnValue:
     shown = _own_booking(booking_id)
     bookings.cancel_booking(db(), booking_id)
-    unattended.tick(live())
     return _saved(shown.course_id, _("The lecture is cancelled."))
 
 
 @blueprint.post("/bookings/<int:booking_id>/substitute")
 def name_substitute(booking_id: int) -> ResponseReturnValue:
-    shown, email = _own_booking(booking_id), request.form["email"].strip()
-    update(db(), "bookings", booking_id, substitute_id=colleague(db(), email).id if email else None)
-    unattended.tick(live())
+    shown, email = _own_booking(booking_id), read_form(Colleague).email.strip()
+    bookings.name_substitute(db(), booking_id, colleague(db(), email).id if email else None)
     return _saved(shown.course_id, _("Saved."))
 
 
@@ -261,19 +280,11 @@ def _own_booking(booking_id: int) -> Booking:
     return found(shown)
 
 
-def _choices() -> Choices:
-    return Choices("keep_text" in request.form, "keep_audio" in request.form)
-
-
 def _saved(course_id: int, message: str) -> ResponseReturnValue:
-    live().on_change(course_id)
+    status.announce(course_id)
     flash(message)
     return go_back()
 
 
 def _join_url(course: Course) -> str:
     return public_url(f"/j/{course.shown_code}")
-
-
-def _spoken_languages(*also: str) -> list[str]:
-    return sorted({*live().engine.spoken_languages, *also}, key=language_name)

@@ -6,18 +6,18 @@ from typing import Annotated, Protocol
 from limits import parse
 from msgspec import Meta, Raw, Struct, field, json
 
-from app.api import passes
-from app.context import db, now
-from app.i18n import _
-from app.live.audience import Audience, Reader
-from app.live.display import for_readers
-from app.live.log import Entry, LiveLog
-from app.live.service import Live
+from app.campus import frame_passes
+from app.campus.access import may_read, visitor_of
+from app.campus.courses import get_course
+from app.core.context import db, now
+from app.core.i18n import _
+from app.core.security import limiter
+from app.core.sockets import READ, Count, on_connect, on_disconnect, on_event, socket_id
+from app.lectures.display import for_readers
+from app.lectures.log import Entry, live_log
+from app.live import streams
+from app.live.audience import Reader, audience
 from app.live.status import Status, course_status
-from app.security import limiter
-from app.sockets import READ, Count, on_connect, on_disconnect, on_event, socket_id
-from app.timetable.access import may_read
-from app.timetable.courses import get_course
 from engine.errors import AudimaxError
 from engine.languages import language_code
 
@@ -60,9 +60,6 @@ class Followed(Page):
 class Lectures(Protocol):
     """As the process that holds a reader's socket knows them."""
 
-    audience: Audience
-    log: LiveLog
-
     def status(self, course_id: int) -> Status:
         """It may wait, so ask before anything that must happen in one step."""
 
@@ -70,21 +67,18 @@ class Lectures(Protocol):
 
 
 class OwnLectures:
-    def __init__(self, live: Live) -> None:
-        self._live, self.audience, self.log = live, live.audience, live.log
-
     def status(self, course_id: int) -> Status:
-        status = course_status(self._live, course_id)
-        self.audience.send_status(course_id, status)  # so that a change back to the last one sent is sent too
+        status = course_status(course_id)
+        audience().send_status(course_id, status)  # so that a change back to the last one sent is sent too
         return status
 
     def readers_changed(self, course_id: int) -> None:
-        self._live.configure(course_id)
+        streams.configure(course_id)
 
 
 class ReaderEvents:
     def __init__(self, lectures: Lectures) -> None:
-        self._lectures, self._audience, self._log = lectures, lectures.audience, lectures.log
+        self._lectures, self._audience, self._log = lectures, audience(), live_log()
         self._encoded: OrderedDict[tuple[int, int], Raw] = OrderedDict()
 
     def register(self) -> None:
@@ -95,9 +89,10 @@ class ReaderEvents:
 
     def connect(self, hello: Hello) -> None:
         course = get_course(db(), hello.course)
-        if course is None or not (may_read(course) or passes.opens(course, hello.frame_pass)):
+        visitor = course and visitor_of(course, frame_passes.code_behind(course, hello.frame_pass))
+        if not (course and visitor and may_read(course, visitor)):
             raise AudimaxError(_("You need this course's code to read along."))
-        self._audience.admit(socket_id(), course.id)
+        self._audience.admit(socket_id(), course.id, visitor)
         self._lectures.readers_changed(course.id)
 
     def disconnect(self, sid: str) -> None:
@@ -115,8 +110,7 @@ class ReaderEvents:
         first, resumes = wish.first, wish.lecture == lecture_id
         entries = self._log.lines(lecture_id, lang, first, NO_LAST_LINE, wish.after) if resumes else []
         if not resumes or len(entries) > LONGEST_CATCH_UP:
-            end = next((line.id + 1 for line in self._log.last_spoken(lecture_id, 1)), 0)
-            first = max(end - PAGE_LINES, 0)
+            first = max(self._log.line_count(lecture_id) - PAGE_LINES, 0)
             entries = self._log.lines(lecture_id, lang, first, NO_LAST_LINE)
         return Followed(first, self._encode(lecture_id, entries), status, now())
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Literal
 
-from app.live.lectures import HALL_SENDER, Lecture, State
+from app.lectures.records import HALL_SENDER, Lecture, State
 
 Shown = Literal["idle", "live", "paused", "no_sound", "unavailable", "ended"]
 

@@ -5,7 +5,10 @@ from typing import Any
 from flask_socketio import SocketIO
 from msgspec import Struct
 
-from app.live.lectures import HALL_SENDER, Lecture
+from app.campus.access import Standing, standing
+from app.campus.accounts.sign_ins import user_by_sign_in
+from app.core.context import service
+from app.lectures.records import HALL_SENDER, Lecture
 
 CONSOLE = "/console"
 HALL = "/hall"
@@ -17,7 +20,11 @@ class Console(Struct, frozen=True):
     """Chosen by the page, which keeps it when it connects again."""
     course_id: int
     user_id: int
-    session_token: str
+    sign_in: int
+
+    def standing(self) -> Standing | None:
+        """It ends with the user's account, sign-in or place in the course."""
+        return standing(user_by_sign_in(self.sign_in), self.course_id)
 
 
 class HallComputer(Struct, frozen=True):
@@ -81,6 +88,10 @@ class Senders:
         self.send(sender, "dismissed", {"reason": reason})
         self.leave(sender.sid)
         self._server.disconnect(sender.sid, _namespace(sender))
+
+
+def senders() -> Senders:
+    return service(Senders)
 
 
 def _namespace(sender: Sender) -> str:

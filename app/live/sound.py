@@ -23,7 +23,7 @@ class SoundMeter:
         self._since_sound_s = 0.0
         self._since_clipping_s = math.inf
 
-    def hear(self, pcm: bytes) -> None:
+    def measure(self, pcm: bytes) -> None:
         samples = np.abs(np.frombuffer(pcm, "<i2") / 32768)
         seconds = len(samples) / SAMPLE_RATE
         self.peak = float(samples.max())

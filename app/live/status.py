@@ -4,12 +4,17 @@ from typing import Any
 
 from msgspec import Struct, to_builtins
 
-from app.context import db, now
-from app.live import consent, rules, unattended
-from app.live.lectures import HALL_SENDER, TO_BE_HELD
-from app.live.senders import Console
-from app.live.service import Live, Session
-from app.timetable import bookings, courses, halls
+from app.campus import bookings, courses, halls
+from app.core.context import db, let_captions_pass, now
+from app.core.engine_state import engine_state
+from app.lectures import consent
+from app.lectures.log import live_log
+from app.lectures.records import HALL_SENDER, TO_BE_HELD
+from app.live import rules
+from app.live.audience import audience
+from app.live.senders import Console, senders
+from app.live.sessions import Session, sessions
+from app.live.timetable import current_booking
 
 IDLE_REFRESH_S = 15
 
@@ -23,7 +28,7 @@ class Status(Struct, frozen=True, omit_defaults=True):
     state: rules.Shown
     lang: str
     languages: list[str]
-    """The translations on offer."""
+    """The translations on booked."""
     lecture: int | None = None
     started_at: float | None = None
     keep_text: bool = False
@@ -38,18 +43,18 @@ class Status(Struct, frozen=True, omit_defaults=True):
     next: Coming | None = None
 
 
-def shown_state(live: Live, session: Session) -> rules.Shown:
+def shown_state(session: Session) -> rules.Shown:
     stream = session.stream
-    works = not (live.engine.outage or stream.problem)
+    works = not (engine_state().outage or stream.problem)
     return rules.shown_state(
         session.lecture.state, works, stream.without_audio_s, session.sound.warning == "silence"
     )
 
 
-def course_status(live: Live, course_id: int) -> Status:
-    session, coming = live.latest(course_id), None
+def course_status(course_id: int) -> Status:
+    session, coming = sessions().latest(course_id), None
     hall_id = session.lecture.hall_id if session else None
-    if not live.running(course_id):
+    if not sessions().running(course_id):
         where = f"{TO_BE_HELD} AND b.course_id = ?2 AND {consent.CAPTIONED}"
         for booking in bookings.select_bookings(db(), where, [now(), course_id], 1):
             coming, hall_id = Coming(booking.starts_at, booking.hall_name), booking.hall_id
@@ -57,12 +62,12 @@ def course_status(live: Live, course_id: int) -> Status:
     if session is None:
         course = courses.get_course(db(), course_id)
         lang = course.lang if course else "en"
-        return Status("idle", lang, live.engine.targets(lang), notices=notices, next=coming)
+        return Status("idle", lang, engine_state().targets(lang), notices=notices, next=coming)
     lecture, stream = session.lecture, session.stream
     return Status(
-        shown_state(live, session),
+        shown_state(session),
         lecture.lang,
-        live.engine.targets(lecture.lang),
+        engine_state().targets(lecture.lang),
         lecture=lecture.id,
         started_at=lecture.started_at,
         keep_text=lecture.keep_text,
@@ -75,21 +80,21 @@ def course_status(live: Live, course_id: int) -> Status:
     )
 
 
-def console_state(live: Live, console: Console, status: Status) -> dict[str, Any]:
-    languages = live.audience.languages(console.course_id)
-    offer = unattended.offer(live, console.course_id, console.user_id)
+def console_state(console: Console, status: Status) -> dict[str, Any]:
+    languages = audience().languages(console.course_id)
+    booked = current_booking(console.course_id, console.user_id)
     state = {
         "status": to_builtins(status),
         "now": now(),
-        "engine_ready": not live.engine.outage,
+        "engine_ready": not engine_state().outage,
         "readers": languages.total(),
         "by_language": rules.readers_by_language(lang or status.lang for lang in languages.elements()),
-        "hall_microphone": bool(offer and offer.hall_microphone),
+        "hall_microphone": bool(booked and booked.hall_microphone),
     }
-    if session := live.running(console.course_id):
-        lecture, sender = session.lecture, live.senders.of(session.lecture)
+    if session := sessions().running(console.course_id):
+        lecture, sender = session.lecture, senders().of(session.lecture)
         source = "hall" if lecture.sender == HALL_SENDER else "here" if sender is console else "elsewhere"
-        last = live.log.last_spoken(lecture.id, 2)
+        last = live_log().last_spoken(lecture.id, 2)
         state["running"] = {
             "source": source,
             "connected": sender is not None,
@@ -104,22 +109,24 @@ def console_state(live: Live, console: Console, status: Status) -> dict[str, Any
     return state
 
 
-class Announcer:
-    def __init__(self, live: Live) -> None:
-        self._live = live
-        self._refreshed_at = 0.0
+def announce(course_id: int) -> None:
+    status = course_status(course_id)
+    audience().send_status(course_id, status)
+    for console in senders().consoles_of(course_id):
+        senders().send(console, "state", console_state(console, status))
 
-    def announce(self, course_id: int) -> None:
-        status = course_status(self._live, course_id)
-        self._live.audience.send_status(course_id, status)
-        for console in self._live.senders.consoles_of(course_id):
-            self._live.senders.send(console, "state", console_state(self._live, console, status))
 
-    def tick(self, live: Live) -> None:
-        course_ids = {session.lecture.course_id for session in live.all_running()}
-        course_ids |= {console.course_id for console in live.senders.consoles.values()}
-        if now() - self._refreshed_at >= IDLE_REFRESH_S:
-            self._refreshed_at = now()
-            course_ids |= live.audience.course_ids()
-        for course_id in course_ids:
-            self.announce(course_id)
+def announce_active() -> None:
+    course_ids = {session.lecture.course_id for session in sessions().all_running()}
+    _announce_each(course_ids | {console.course_id for console in senders().consoles.values()})
+
+
+def announce_to_all_readers() -> None:
+    _announce_each(audience().course_ids())
+
+
+def _announce_each(course_ids: set[int]) -> None:
+    for number, course_id in enumerate(course_ids, 1):
+        announce(course_id)
+        if number % 20 == 0:
+            let_captions_pass()

@@ -7,11 +7,11 @@ from collections.abc import Callable, Collection
 
 from msgspec.structs import replace
 
+from app.core.context import services
+from app.core.engine_state import engine_state
+from app.lectures.log import Entry, Position, live_log, track_of
 from app.live.backfill import Backfill
-from app.live.engine_state import EngineState
-from app.live.log import Entry, LiveLog, Position, track_of
 from app.live.rules import NO_AUDIO_AFTER_S
-from engine.bus import Bus
 from engine.bus import messages as m
 from engine.caption import SAMPLE_RATE, Caption
 
@@ -23,9 +23,9 @@ SHORTEST_MARKED_LOSS = SAMPLE_RATE
 
 
 def lecture_id_of(name: str) -> int | None:
-    """Of a stream or of one of its jobs; None for the jobs of other features."""
-    kind, _dash, rest = name.partition("-")
-    return int(rest.partition("/")[0]) if kind == "lecture" else None
+    """None for the name of a job."""
+    kind, _dash, number = name.partition("-")
+    return int(number) if kind == "lecture" else None
 
 
 class DelayMeter:
@@ -52,12 +52,9 @@ class Stream:
         self,
         lecture_id: int,
         options: m.StreamOptions,
-        bus: Bus,
-        engine: EngineState,
-        log: LiveLog,
-        clock: Callable[[], float],
         publish: Callable[[Entry, float | None], None],
     ) -> None:
+        bus, engine, log, clock = services().bus, engine_state(), live_log(), services().clock
         self.name = f"lecture-{lecture_id}"
         self.options = options
         self.position = log.position(lecture_id) or Position(0, 0, clock())
@@ -67,7 +64,6 @@ class Stream:
         """How far the engine has listened."""
         self.run = secrets.token_hex(4)
         """Audio names the run that it was sent for, so what was under way at a restart is dropped."""
-        self.is_open = False
         self.problem: str | None = None
         self.pace: m.Pace = "live"
         self.failed_languages: set[str] = set()
@@ -76,7 +72,7 @@ class Stream:
         self._lecture_id, self._bus, self._engine, self._log = lecture_id, bus, engine, log
         self._clock, self._publish = clock, publish
         self._seq = log.last_seq(lecture_id)
-        self._backfill = Backfill(self.name, bus, engine, clock)
+        self._backfill = Backfill(self._store_translation)
         self._retry_at: float | None = None
         self._all_tentative = False
         """The open line has no stable word. Its start is a guess, and resuming there would clip a word."""
@@ -85,6 +81,14 @@ class Stream:
         self._revised: set[int] = set()
         """Spoken lines whose live translation, if it is still to come, is of a text that is gone."""
         log.save_position(lecture_id, self.position)
+
+    @property
+    def is_open(self) -> bool:
+        return self.name in self._engine.open_streams
+
+    @is_open.setter
+    def is_open(self, value: bool) -> None:
+        (self._engine.open_streams.add if value else self._engine.open_streams.discard)(self.name)
 
     @property
     def catching_up(self) -> bool:
@@ -185,10 +189,11 @@ class Stream:
         self._close_open_line()
         self._backfill.want((), lambda _lang: [])
 
-    def revise(self, caption: Caption) -> Caption | None:
+    def revise(self, caption: Caption) -> None:
+        """Replace a final line, or with empty text cut it. A spoken line's translations are made anew."""
         spoken = self._log.line(self._lecture_id, caption.id)
         if not (spoken and spoken.final) or (caption.source and not spoken.text):
-            return None
+            return
         old = self._log.line(self._lecture_id, caption.id, track_of(caption))
         revised = _revision(caption, caption.text, old.revision if old else 0)
         changed = [revised]
@@ -205,10 +210,10 @@ class Stream:
             self._backfill.note_final(revised)
         else:
             self._backfill.note_revised(revised)
-            self._backfill.send_jobs(self.options.glossary)
+            if revised.text:
+                self._backfill.send_jobs(self.options.glossary)
         for entry in entries:
             self._publish(entry, None)
-        return revised
 
     def tick(self) -> None:
         self.failed_languages |= self._backfill.stalled()
@@ -232,23 +237,20 @@ class Stream:
                 self.is_open, self.position.settled = False, max(self.position.settled, self.expected)
                 self._log.save_position(self._lecture_id, self.position)
                 self._close_open_line()
-            case m.Failed(name=self.name):
+            case m.Failed():
                 self.is_open, self.problem, self._retry_at = (
                     False,
                     event.reason,
                     self._clock() + RETRY_AFTER_S,
                 )
                 self._close_open_line()
-            case m.Failed():
-                self._backfill.finish(event.name, None)
-            case m.Translated():
-                for caption in self._backfill.finish(event.job, event.texts):
-                    self.failed_languages.discard(caption.lang)
-                    old = self._log.line(self._lecture_id, caption.id, caption.lang)
-                    self._store(replace(caption, revision=old.revision if old else 0))
-                self._backfill.send_jobs(self.options.glossary)
             case m.TranslationFailed():
                 self.failed_languages.add(event.lang)
+
+    def _store_translation(self, caption: Caption) -> None:
+        self.failed_languages.discard(caption.lang)
+        old = self._log.line(self._lecture_id, caption.id, caption.lang)
+        self._store(replace(caption, revision=old.revision if old else 0))
 
     def _resume_point(self) -> tuple[int, int]:
         """The first sample and the first line id that no stored line covers."""

@@ -4,7 +4,6 @@ from typing import Any
 
 from flask import (
     Blueprint,
-    current_app,
     flash,
     redirect,
     render_template,
@@ -15,15 +14,15 @@ from flask import (
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
-from app.context import db, now
-from app.i18n import _, current_locale
+from app.campus import access, codes, courses, halls
+from app.campus.courses import Course
+from app.core.context import db, now, service
+from app.core.i18n import _, current_locale
+from app.core.pages import found, go_back, local_path
+from app.core.security import limiter
+from app.lectures.records import has_kept
 from app.live import board
-from app.live.lectures import has_kept
-from app.live.service import live
-from app.pages import found, go_back, local_path
-from app.security import limiter
-from app.timetable import access, courses, halls
-from app.timetable.courses import Course
+from app.live.sessions import sessions
 
 blueprint = Blueprint("read", __name__)
 
@@ -33,14 +32,18 @@ MOST_ASKED = 50
 HALL_LIST_FRESH_S = 2
 
 
+class HallLists(dict[str, tuple[float, Markup]]):
+    """The front page's list in each language, with the time at which it was made."""
+
+
 @blueprint.get("/")
 def front() -> str:
-    mine = access.remembered_courses()
+    mine = codes.remembered_courses()
     slots = {}
-    for each in live().all_running():
+    for each in sessions().all_running():
         course = courses.get_course(db(), each.lecture.course_id)
         if course and (course in mine or (course.access == "public" and each.lecture.hall_id is None)):
-            slots[course.id] = board.running_slot(live(), each)
+            slots[course.id] = board.running_slot(each)
     for course in mine:
         if course.id not in slots and (slot := board.next_slot(course.id)):
             slots[course.id] = slot
@@ -57,10 +60,10 @@ def front() -> str:
 
 def _hall_list(may_be_stale: bool) -> Markup:
     """Every open front page asks again and again, and all of them get the same list."""
-    lists: dict[str, tuple[float, Markup]] = current_app.extensions.setdefault("hall_lists", {})
+    lists = service(HallLists)
     made_at, html = lists.get(current_locale(), (0, Markup()))
     if not may_be_stale or now() - made_at >= HALL_LIST_FRESH_S:
-        rows = board.hall_rows(live(), halls.all_halls(db()))
+        rows = board.hall_rows(halls.all_halls(db()))
         html = Markup(render_template("live/hall_list.html", rows=rows, now=now()))
         lists[current_locale()] = now(), html
     return html
@@ -69,16 +72,16 @@ def _hall_list(may_be_stale: bool) -> Markup:
 @blueprint.get("/h/<slug>")
 def hall(slug: str) -> ResponseReturnValue:
     shown = found(halls.hall_by_slug(db(), slug))
-    running = live().in_hall(shown.id)
+    running = sessions().in_hall(shown.id)
     course = running and courses.get_course(db(), running.lecture.course_id)
     readable = (
-        course if course and (access.may_read(course) or course.code in access.remembered_codes()) else None
+        course if course and (access.may_read(course) or course.code in codes.remembered_codes()) else None
     )
     if readable and "board" not in request.args:
         return redirect(url_for(".course", course_id=readable.id))
     return render_template(
         "live/hall_board.html" if "board" in request.args else "live/hall.html",
-        row=board.hall_rows(live(), [shown])[0],
+        row=board.hall_rows([shown])[0],
         readable=readable,
         notices=[each for each in halls.current_notices(db(), now()) if each.hall_id is None],
         now=now(),
@@ -123,13 +126,13 @@ def ask_for_captions(course_id: int) -> ResponseReturnValue:
 def join(code: str | None = None) -> ResponseReturnValue:
     typed = code or request.args.get("code")
     if not typed:
-        return render_template("live/join.html")
-    joined = access.course_for_code(typed)
+        return render_template("campus/join.html")
+    joined = codes.course_for_code(typed)
     if joined is None:
         return render_template(
-            "live/join.html", error=_("No course has this code. It may have been renewed.")
+            "campus/join.html", error=_("No course has this code. It may have been renewed.")
         ), 404
-    return access.remember_course(redirect(_destination(joined)), joined)
+    return codes.remember_course(redirect(_destination(joined)), joined)
 
 
 @blueprint.get("/c/<int:course_id>")
@@ -142,13 +145,13 @@ def course(course_id: int, view: str | None = None) -> ResponseReturnValue:
         "live/reader.html",
         course=shown,
         has_kept=has_kept(db(), course_id),
-        remembered=shown.code in access.remembered_codes(),
+        remembered=shown.code in codes.remembered_codes(),
     )
 
 
 @blueprint.post("/c/<int:course_id>/forget")
 def forget(course_id: int) -> ResponseReturnValue:
-    return access.forget_course(redirect("/", 303), found(courses.get_course(db(), course_id)))
+    return codes.forget_course(redirect("/", 303), found(courses.get_course(db(), course_id)))
 
 
 def _destination(joined: Course) -> str:

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import psutil
 
+from app.live.reader_processes.messages import CHILD
 from app.loadtest.wire import HOST
-from app.reader_processes.messages import CHILD
 from engine.bus.framing import write_message
 from engine.bus.messages import Event
 from engine.errors import AudimaxError
 
-SERVER = ("-P", "-m", "app.loadtest.server")
+SERVER = ("-P", "-m", "app.scripted_server")
 
 
 class Child:

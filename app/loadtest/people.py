@@ -11,9 +11,9 @@ from urllib.parse import urljoin
 
 from msgspec import json
 
+from app.campus.courses import Course
 from app.capture.sources import CHUNK_SAMPLES
 from app.loadtest.wire import Browser, Socket
-from app.timetable.courses import Course
 from engine.bus import messages as m
 from engine.caption import SAMPLE_RATE, Caption, Word
 

@@ -14,15 +14,15 @@ from pathlib import Path
 import numpy as np
 from werkzeug.security import generate_password_hash
 
-from app.accounts import users
+from app.campus import courses
+from app.campus.accounts import users
 from app.capture.sources import CHUNK_SAMPLES
-from app.database import open_database
+from app.core.transport.internals import most_sockets
+from app.core.transport.process import open_file_limit, raise_open_file_limit
 from app.loadtest import child
 from app.loadtest.people import Hall, Reader, files_of_page
 from app.loadtest.wire import Browser
-from app.timetable import courses
-from app.transport.internals import most_sockets
-from app.transport.process import open_file_limit, raise_open_file_limit
+from app.operations.data_folder import open_database
 from engine.bus.messages import Ready
 from engine.caption import SAMPLE_RATE
 from engine.errors import AudimaxError

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 import requests
 
-from app.settings import Settings
+from app.core.settings import Settings
 from engine.errors import AudimaxError
 
 TIMEOUT_S = 10

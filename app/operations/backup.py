@@ -14,11 +14,12 @@ from pathlib import Path
 import msgspec
 from sqlite_utils import Database
 
-from app.database import insert, open_database
-from app.live import kept
-from app.live.lectures import get_lecture
-from app.live.log import LiveLog
-from app.operations.folder import require_data
+from app.core.database import insert
+from app.core.deferred_writes import DeferredWrites
+from app.lectures import transcript
+from app.lectures.log import LiveLog
+from app.lectures.records import end_all, get_lecture
+from app.operations.data_folder import open_database, require_data
 from engine.errors import AudimaxError
 
 MANIFEST, DATABASE, SECRET_KEY = "audimax-backup.json", "audimax.db", "secret_key"
@@ -62,11 +63,11 @@ def write_backup(data: Path, target: Path) -> None:
 def end_lectures(db: Database, data: Path, moment: float) -> None:
     """In a copy, running lectures end with the text that is to be kept: it must switch on no microphone."""
     if (data / "live.db").is_file():
-        log = LiveLog(data)
+        log = LiveLog(data, DeferredWrites(time.time))
         for lecture_id in log.lecture_ids():
             if (lecture := get_lecture(db, lecture_id)) and lecture.keep_text:
-                kept.keep_lines(db, lecture_id, log.final_lines(lecture_id))
-    db.execute("UPDATE lectures SET state = 'ended', ended_at = ? WHERE state != 'ended'", [moment])
+                transcript.keep_lines(db, lecture_id, log.final_lines(lecture_id))
+    end_all(db, moment)
 
 
 def _mark_whole(db: Database, manifest: Manifest) -> None:

@@ -9,17 +9,19 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 
-from app.context import db, now
-from app.i18n import _, format_clock, language_name
-from app.live import consent
-from app.live.lectures import HALL_SENDER, TO_BE_HELD
+from app.campus import bookings, courses, halls
+from app.campus.bookings import Booking
+from app.core.context import db, now
+from app.core.deferred_writes import writes
+from app.core.engine_state import engine_state
+from app.core.i18n import _, format_clock, language_name
+from app.core.sockets import socket_id
+from app.lectures import consent
+from app.lectures.records import HALL_SENDER, TO_BE_HELD
 from app.live.rules import NO_AUDIO_AFTER_S
-from app.live.senders import HallComputer
-from app.live.service import live
+from app.live.senders import HallComputer, senders
+from app.live.sessions import sessions
 from app.operations import readings
-from app.sockets import socket_id
-from app.timetable import bookings, courses, halls
-from app.timetable.bookings import Booking
 
 ASK_EVERY_S = 60
 CHECKED_BEFORE_S = 30 * 60
@@ -44,17 +46,17 @@ class Checks:
         self._asked_at: dict[str, float] = {}
 
     def ask_computers(self) -> None:
-        computers = live().senders.halls
+        computers = senders().halls
         asked = [computers[hall_id] for hall_id in {b.hall_id for b in coming()} & computers.keys()]
         self._sources = {each.sid: self._sources.get(each.sid) for each in asked}
         self._asked_at = {each.sid: self._asked_at.get(each.sid, 0) for each in asked}
         for computer in asked:
             if now() - self._asked_at[computer.sid] >= ASK_EVERY_S:
                 self._asked_at[computer.sid] = now()
-                live().senders.send(computer, "check", {})
+                senders().send(computer, "check", {})
 
     def note_answer(self, answer: Checked) -> None:
-        if isinstance(computer := live().senders.by_socket(socket_id()), HallComputer):
+        if isinstance(computer := senders().by_socket(socket_id()), HallComputer):
             self._sources[computer.sid] = answer.problem
 
     def problems(self) -> list[Problem]:
@@ -65,7 +67,7 @@ class Checks:
         with_computer = {hall.id for hall in halls.all_halls(db()) if hall.key_hash}
         for booking in soon:
             where = {"hall": booking.hall_name, "time": format_clock(booking.starts_at)}
-            computer = live().senders.halls.get(booking.hall_id)
+            computer = senders().halls.get(booking.hall_id)
             if computer is None and booking.hall_id in with_computer:
                 text = _("%(hall)s, %(time)s: the hall’s computer is not connected.", **where)
                 yield Problem(f"computer {booking.id}", text)
@@ -73,7 +75,7 @@ class Checks:
                 text = _("%(hall)s, %(time)s: the sound source fails. %(cause)s", cause=cause, **where)
                 yield Problem(f"source {booking.id}", text)
             course = courses.get_course(db(), booking.course_id)
-            if course and live().engine.ready and course.lang not in live().engine.spoken_languages:
+            if course and engine_state().ready and course.lang not in engine_state().spoken_languages:
                 language = language_name(course.lang)
                 text = _("%(hall)s, %(time)s: no worker knows %(language)s.", language=language, **where)
                 yield Problem(f"language {booking.id}", text)
@@ -86,17 +88,17 @@ def coming() -> list[Booking]:
 
 
 def _of_server() -> Iterator[Problem]:
-    engine, disk = live().engine, readings.disk()
+    engine, disk = engine_state(), readings.disk()
     if engine.outage:
         yield Problem("engine", _("No captions can be made. %(cause)s", cause=engine.outage.reason))
-    if cause := live().storage_problem:
+    if cause := writes().problem:
         yield Problem("storage", _("%(cause)s Captions go on, and are held in memory.", cause=cause))
     elif disk.low:
         yield Problem("disk", _("The data folder’s disk has only %(size).1f GB free.", size=disk.free / 1e9))
 
 
 def _of_lectures() -> Iterator[Problem]:
-    for session in live().all_running():
+    for session in sessions().all_running():
         lecture, stream = session.lecture, session.stream
         hall = halls.get_hall(db(), lecture.hall_id or 0)
         where = {"hall": hall.name if hall else _("No hall"), "time": format_clock(lecture.started_at)}
@@ -116,12 +118,12 @@ def _of_lectures() -> Iterator[Problem]:
 
 
 def _of_capacity(soon: Sequence[Booking]) -> Iterator[Problem]:
-    workers = live().engine.workers
+    workers = engine_state().workers
     if not workers:
         return  # the outage says so
     capacity = sum(worker.capacity for worker in workers)
     # A running lecture without a booking is taken to go on.
-    booked = (bookings.get_booking(db(), each.lecture.booking_id or 0) for each in live().all_running())
+    booked = (bookings.get_booking(db(), each.lecture.booking_id or 0) for each in sessions().all_running())
     ends = [booking.ends_at if booking else float("inf") for booking in booked]
     for start in sorted({booking.starts_at for booking in soon}):
         needed = sum(end > start for end in ends) + sum(b.starts_at <= start < b.ends_at for b in soon)

@@ -4,9 +4,8 @@ from pathlib import Path
 
 from sqlite_utils import Database
 
-from app.database import fetch_all
-from app.editing.cuts import Cut
-from app.live import kept
+from app.core.database import fetch_all
+from app.lectures.events import Cut
 
 # These change or go by themselves, so a missing row is nobody's decision.
 NOT_COMPARED = {
@@ -23,9 +22,9 @@ NOT_COMPARED = {
     "uploads",
 }
 AS_NOW = {
-    "users": "role, active, password_hash, session_token, link_hash, link_expires_at",
+    "users": "role, active, password_hash, link_hash, link_expires_at",
     "halls": "key_hash",
-    "courses": "code, access, auto_start",
+    "courses": "code, access",
     "bookings": "cancelled",
     "consents": "replaced_at, withdrawn_at, valid_until",
     "lectures": "keep_text, keep_audio",
@@ -63,7 +62,6 @@ def carry_over(db: Database, present: Path) -> list[Cut]:
         db.conn.executemany("INSERT INTO main.sqlite_sequence VALUES (?, ?)", sequences)
     cuts = fetch_all(db, Cut, "SELECT * FROM present.cuts EXCEPT SELECT * FROM main.cuts")
     db.execute("DETACH present")
-    kept.delete_unkept_lines(db)
     return cuts
 
 

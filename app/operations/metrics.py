@@ -8,8 +8,10 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCol
 from prometheus_client.metrics_core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from app.context import settings
-from app.live.service import live
+from app.core.context import settings
+from app.core.deferred_writes import writes
+from app.core.engine_state import engine_state
+from app.live.senders import senders
 from app.operations import readings
 from app.operations.watch import watch
 
@@ -18,14 +20,14 @@ blueprint = Blueprint("metrics", __name__)
 
 class _Campus(Collector):
     def collect(self) -> Iterator[Metric]:
-        engine, lectures, disk = live().engine, readings.running_lectures(), readings.disk()
+        engine, lectures, disk = engine_state(), readings.running_lectures(), readings.disk()
         for name, meaning, value in (
             ("engine_up", "1 while captions can be made", not engine.outage),
-            ("storage_up", "0 while captions are held in memory", not live().storage_problem),
+            ("storage_up", "0 while captions are held in memory", not writes().problem),
             ("problems", "Problems on the operations page", len(watch().checks.problems())),
             ("lectures", "Running lectures", len(lectures)),
             ("readers", "Readers of running lectures", sum(each.readers for each in lectures)),
-            ("hall_computers", "Connected halls' computers", len(live().senders.halls)),
+            ("hall_computers", "Connected halls' computers", len(senders().halls)),
             ("disk_free_bytes", "Free space for the data folder", disk.free),
             ("disk_size_bytes", "Size of the data folder's disk", disk.total),
         ):

@@ -3,15 +3,16 @@
 from flask import flash, render_template
 from werkzeug.wrappers import Response
 
-from app.context import db, settings
-from app.i18n import _
-from app.live.service import live
+from app.campus import halls
+from app.campus.staff_pages import section
+from app.core.context import db, settings
+from app.core.engine_state import engine_state
+from app.core.i18n import _
+from app.core.pages import go_back
+from app.core.security import limiter
+from app.live.senders import senders
 from app.operations import alerts, checks, readings
 from app.operations.watch import watch
-from app.pages import go_back
-from app.security import limiter
-from app.staff.frame import section
-from app.timetable import halls
 from engine.errors import AudimaxError
 
 blueprint = section("operations")
@@ -23,11 +24,11 @@ def show() -> str:
         "operations/page.html",
         problems=watch().checks.problems(),
         failures=watch().failures.values(),
-        workers=live().engine.workers,
+        workers=engine_state().workers,
         running=readings.running_lectures(),
         coming=checks.coming(),
         halls={hall.id: hall for hall in halls.all_halls(db())},
-        connected=live().senders.halls,
+        connected=senders().halls,
         disk=readings.disk(),
         channels=[channel.name for channel in alerts.channels(settings())],
         backed_up_at=db().execute("SELECT max(made_at) FROM backups WHERE whole").fetchone()[0],

@@ -3,11 +3,12 @@
 import shutil
 from dataclasses import dataclass
 
-from app.context import db, settings
+from app.campus import halls
+from app.core.context import db, settings
+from app.live.audience import audience
 from app.live.rules import Shown
-from app.live.service import live
+from app.live.sessions import sessions
 from app.live.status import shown_state
-from app.timetable import halls
 from engine.caption import SAMPLE_RATE
 
 LOW_DISK = 2_000_000_000
@@ -40,13 +41,13 @@ def running_lectures() -> list[Running]:
     return [
         Running(
             names.get(session.lecture.hall_id or 0),
-            shown_state(live(), session),
-            live().audience.languages(session.lecture.course_id).total(),
+            shown_state(session),
+            audience().languages(session.lecture.course_id).total(),
             session.stream.delays[None].seconds,
             max(0, session.stream.position.received - session.stream.heard) / SAMPLE_RATE,
             session.stream.pace != "live",
         )
-        for session in live().all_running()
+        for session in sessions().all_running()
     ]
 
 

@@ -11,11 +11,12 @@ from pathlib import Path
 import msgspec
 from sqlite_utils import Database
 
-from app.database import OWED, open_database
-from app.editing.cuts import apply_cut
-from app.locking import server_lock
+from app.core.database import OWED
+from app.core.locking import server_lock
+from app.lectures import erasure
 from app.operations import deletions
 from app.operations.backup import AUDIO, DATABASE, FORMAT, MANIFEST, SECRET_KEY, SLIDE, Manifest, end_lectures
+from app.operations.data_folder import open_database
 from engine.errors import AudimaxError
 
 SET_ASIDE = "replaced-"
@@ -106,8 +107,7 @@ def _stage(archive: zipfile.ZipFile, staged: Path, grown: list[Path]) -> None:
             found = ((pattern.fullmatch(name), ids) for pattern, ids in owners.items())
             if name == SECRET_KEY or any(match and match["id"] in ids for match, ids in found):
                 _extract(archive, name, staged)
-        for cut in cuts:
-            apply_cut(db, staged, cut)
+        erasure.catch_up_offline(db, staged, cuts)
         if grown:
             db.execute("VACUUM")
             (staged / f"{DATABASE}{OWED}").unlink(missing_ok=True)

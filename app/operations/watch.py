@@ -3,10 +3,9 @@
 import logging
 from dataclasses import dataclass, field
 
-from flask import current_app
 from gevent.pool import Group
 
-from app.context import now, settings
+from app.core.context import now, service, settings
 from app.operations import alerts
 from app.operations.checks import Checks
 from engine.errors import AudimaxError
@@ -39,23 +38,21 @@ class Watch:
         self._retry_at: dict[str, float] = {}
         self._sending = Group()
 
-    def tick(self, _live: object) -> None:
-        if now() - self._looked_at >= LOOK_EVERY_S:
-            self.checks.ask_computers()
-            self._report(self._look())
+    def look(self) -> None:
+        self.checks.ask_computers()
+        self._report(self._lasting(now()))
 
     def wait(self) -> None:
         self._sending.join()
 
-    def _look(self) -> list[tuple[_Seen, str]]:
-        """The problems that have lasted."""
-        before, self._looked_at = self._looked_at, now()
+    def _lasting(self, moment: float) -> list[tuple[_Seen, str]]:
+        before, self._looked_at = self._looked_at, moment
         self._seen = {key: seen for key, seen in self._seen.items() if before - seen.last < FORGOTTEN_AFTER_S}
         lasting = []
         for key, text in self.checks.problems():
-            seen = self._seen.setdefault(key, _Seen(now(), before))
-            seen.since, seen.last = (seen.since if seen.last == before else now()), now()
-            if now() - seen.since >= LASTING_S:
+            seen = self._seen.setdefault(key, _Seen(moment, before))
+            seen.since, seen.last = (seen.since if seen.last == before else moment), moment
+            if moment - seen.since >= LASTING_S:
                 lasting.append((seen, text))
         return lasting
 
@@ -88,5 +85,4 @@ class Watch:
 
 
 def watch() -> Watch:
-    found: Watch = current_app.extensions["watch"]
-    return found
+    return service(Watch)

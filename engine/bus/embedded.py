@@ -18,8 +18,8 @@ from pydantic import SecretStr
 
 from engine.bus import deliver
 from engine.bus.framing import EVENTS, read_messages, write_message
+from engine.bus.hang_detector import LOOK_EVERY_S, SPINNING_AFTER_S, HangDetector
 from engine.bus.messages import Alive, Command, Event, Ready, Unavailable
-from engine.bus.vigil import LOOK_EVERY_S, SPINNING_AFTER_S, Vigil
 from engine.settings import EngineSettings
 
 log = logging.getLogger(__name__)
@@ -88,7 +88,7 @@ class EmbeddedBus:
         threading.Thread(target=_read_events, args=(inbox, process.stdout), daemon=True).start()
         # If it does not come up, as when its GPU is gone, the next one chooses anew.
         reason, self._choices = None, {}
-        for event in self._watched(inbox, Vigil(process.pid, self._hung_after_s)):
+        for event in self._watched(inbox, HangDetector(process.pid, self._hung_after_s)):
             if isinstance(event, Ready):
                 self._outbox, self._choices = outbox, _choices(event)
             if isinstance(event, Unavailable):
@@ -100,18 +100,18 @@ class EmbeddedBus:
         status = _end(process)
         return was_ready, reason or f"The engine stopped with status {status}."
 
-    def _watched(self, inbox: "queue.SimpleQueue[Event | None]", vigil: Vigil) -> Iterator[Event]:
+    def _watched(self, inbox: "queue.SimpleQueue[Event | None]", detector: HangDetector) -> Iterator[Event]:
         while True:
             try:
                 event = inbox.get(timeout=LOOK_EVERY_S)
             except queue.Empty:
-                if self._outbox and vigil.hangs():
+                if self._outbox and detector.hangs():
                     yield Unavailable("The engine has stopped answering.")
                     return
                 continue
             if event is None:
                 return
-            vigil.heard()
+            detector.heard()
             yield event
 
 

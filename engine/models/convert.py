@@ -11,11 +11,11 @@ import numpy as np
 from ctranslate2.specs.model_spec import NumpyVariable, visit_spec
 
 from engine.errors import AudimaxError
+from engine.models import prefix
 from engine.models.checkpoint import Checkpoint
 from engine.models.families import llama, sinusoidal, t5, whisper
 from engine.models.split import split
 from engine.models.tensors import BFLOAT16, widened
-from engine.speech import prefix
 
 BUILDERS: dict[str, Callable[[Checkpoint], Any]] = {
     "whisper": whisper.build,

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from ctranslate2.specs import TransformerEncoderModelSpec, WhisperSpec
 
+from engine.models.prefix import NO_TIMESTAMPS, START
 from engine.models.tensors import widened
-from engine.speech.prefix import NO_TIMESTAMPS, START
 
 STAND_INS = 2048
 LONGEST_SOURCE = 1024

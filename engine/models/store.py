@@ -17,9 +17,9 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from engine.errors import AudimaxError
+from engine.models import prefix
 from engine.models.catalogue import find
 from engine.settings import EngineSettings
-from engine.speech import prefix
 
 FORMAT = 1
 """Raised when the conversion changes, so that models are converted anew."""
@@ -38,7 +38,7 @@ class Manifest(msgspec.Struct, frozen=True):
     family: str
     format: int = 0
     layout: int | None = None
-    """For a Whisper model that was converted here, its `engine.speech.prefix.LAYOUT`."""
+    """For a Whisper model that was converted here, its `engine.models.prefix.LAYOUT`."""
 
     @property
     def current(self) -> bool:

@@ -12,10 +12,10 @@ import psutil
 from engine.caption import SAMPLE_RATE
 from engine.errors import AudimaxError
 from engine.models.device import Device
+from engine.models.prefix import CONTEXT_TOKENS
 from engine.models.store import obtain
 from engine.settings import EngineSettings
 from engine.speech.pieces import Piece
-from engine.speech.prefix import CONTEXT_TOKENS
 from engine.speech.whisper import Request, Whisper
 
 log = logging.getLogger(__name__)

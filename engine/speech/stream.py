@@ -6,11 +6,11 @@ from dataclasses import replace
 from engine.caption import SAMPLE_RATE, Caption
 from engine.glossary import Glossary
 from engine.languages import UNSPACED
+from engine.models.prefix import CONTEXT_TOKENS
 from engine.speech import display, policy
 from engine.speech.backlog import Backlog, Lost, Switch
 from engine.speech.lines import Lines
 from engine.speech.pieces import Piece, tokens_of
-from engine.speech.prefix import CONTEXT_TOKENS
 from engine.speech.script import OPENINGS
 from engine.speech.terms import Terms
 from engine.speech.voice import Break, Frame

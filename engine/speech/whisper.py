@@ -18,9 +18,9 @@ from faster_whisper.tokenizer import Tokenizer
 from engine.caption import SAMPLE_RATE
 from engine.errors import AudimaxError
 from engine.languages import english_name
+from engine.models.prefix import Prompt, PromptLayout
 from engine.speech.pieces import Piece, group_tokens, tokens_of
 from engine.speech.policy import without_pile
-from engine.speech.prefix import Prompt, PromptLayout
 from engine.speech.voice import Samples
 
 LARGEST_BATCH = {"cpu": 8, "cuda": 16}

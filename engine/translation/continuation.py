@@ -6,7 +6,7 @@ from pathlib import Path
 import ctranslate2
 
 from engine.models.device import Device
-from engine.speech.prefix import NO_TIMESTAMPS
+from engine.models.prefix import NO_TIMESTAMPS
 
 # With fewer tokens read in parallel, the extra pass saves nothing.
 WORTHWHILE = 3

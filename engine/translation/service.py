@@ -28,7 +28,7 @@ from engine.translation.incremental import LiveLine
 from engine.translation.jobs import Job
 from engine.translation.library import Library, Route
 from engine.translation.pipeline import Task, translate
-from engine.translation.shelf import Pair, Shelf
+from engine.translation.route_cache import Pair, RouteCache
 from engine.translation.translator import Hypothesis
 
 log = logging.getLogger(__name__)
@@ -91,7 +91,7 @@ class TranslationService:
         self._library = Library(settings, device, routes_changed)
         self._lock = threading.RLock()
         self._wake = threading.Event()
-        self._shelf = Shelf(self._library, self._wake.set if threaded else None)
+        self._cache = RouteCache(self._library, self._wake.set if threaded else None)
         self._streams: dict[str, _Stream] = {}
         self._jobs: dict[str, Job] = {}
         self._rest_until = self._job_turn = 0.0
@@ -106,7 +106,7 @@ class TranslationService:
     def prepare(self, source: str, target: str) -> None:
         """Fetch, load and warm up a pair's models, and keep them. Waits until that is done."""
         self._library.require_chosen()
-        self._shelf.pin((source, target))
+        self._cache.pin((source, target))
 
     def configure(self, stream: str, options: StreamOptions) -> None:
         with self._lock:
@@ -167,7 +167,7 @@ class TranslationService:
         began = self._clock()
         with self._lock:
             wanted = {pair for state in self._streams.values() for pair in state.pairs()}
-            self._shelf.keep(wanted | {job.pair for job in self._jobs.values()})
+            self._cache.keep(wanted | {job.pair for job in self._jobs.values()})
             work = [item for name, state in list(self._streams.items()) for item in self._due(name, state)]
             job = self._next_job()
             self._release_closed()
@@ -216,7 +216,7 @@ class TranslationService:
             turn = waiting[line.target] <= LINES_AT_ONCE if line.source.final else read
             if not (read or line.sent or line.source.final):
                 del state.lines[key]
-            elif isinstance(route := self._shelf.route(pair), AudimaxError):
+            elif isinstance(route := self._cache.route(pair), AudimaxError):
                 self._give_up(name, state, line, str(route))
             elif route and turn and (request := line.request(_continues(route))):
                 request = replace(request, context=tuple(state.context.get(pair, ())))
@@ -229,7 +229,7 @@ class TranslationService:
         try:
             results = translate([item.task for item in work])
         except Exception as error:  # whatever befalls a translator, the transcript goes on
-            self._shelf.failed([item.task.route for item in work], error)
+            self._cache.failed([item.task.route for item in work], error)
             return
         with self._lock:
             for item, hypotheses in zip(work, results, strict=True):
@@ -267,7 +267,7 @@ class TranslationService:
 
     def _next_job(self) -> tuple[Job, Route] | None:
         for name, job in list(self._jobs.items()):
-            route = self._shelf.route(job.pair)
+            route = self._cache.route(job.pair)
             if isinstance(route, AudimaxError):
                 del self._jobs[name]
                 self._emit(Failed(name, str(route)))
@@ -279,7 +279,7 @@ class TranslationService:
         try:
             job.advance(route, hurried=bool(self._streams))
         except Exception as error:
-            self._shelf.failed([route], error)
+            self._cache.failed([route], error)
             return
         with self._lock:
             if self._jobs.get(job.name) is job:

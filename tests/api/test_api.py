@@ -6,15 +6,14 @@ import re
 import pytest
 import webvtt
 from jsonschema import Draft202012Validator
-from limits import parse
 from lxml import html
 from openapi_spec_validator import validate
 
-from app.api.routes import OPENAPI
-from app.archive.downloads import MIMETYPES
-from app.timetable import courses
-from tests.archive.shelf import keep, translate_all
-from tests.web.harness import Campus, Socket
+from app.campus import courses
+from app.features.api.routes import OPENAPI
+from app.lectures.downloads import MIMETYPES
+from tests.archive.lectures import keep, translate_all
+from tests.support.harness import Campus, Socket
 
 SPEC = json.loads(OPENAPI.read_text())
 PLATFORM = "https://learn.example.edu"
@@ -100,7 +99,8 @@ def test_the_access_rule_holds_everywhere(campus, ada, get, rule, without, with_
 
 
 def test_codes_cannot_be_tried_out(course, get, monkeypatch):
-    monkeypatch.setattr("app.timetable.access.WRONG_CODES", parse("3/minute"))
+    monkeypatch.setattr("app.campus.codes.FREE_GUESSES", 2.5)
+    monkeypatch.setattr("app.campus.codes.LONGEST_WAIT_S", 0)
     for outdated in ["AAAAAAAA"] * 5 + ["BBBBBBBB"]:
         get(f"/api/v1/courses/{course.id}/frame?code={outdated}", 403)
     get(f"/api/v1/courses/{course.id}?code={course.code}")

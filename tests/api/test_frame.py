@@ -9,9 +9,9 @@ from axe_playwright_python.sync_playwright import Axe
 from lxml import html
 from playwright.sync_api import expect
 
-from tests.web.harness import line
-from tests.web.servers import ScriptedServer
-from tests.web.test_accessibility import RULES
+from tests.live.test_accessibility import RULES
+from tests.support.harness import line
+from tests.support.servers import ScriptedServer
 
 
 @pytest.fixture

@@ -7,12 +7,12 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from app.archive.store import replace_lines
+from app.lectures.transcript import replace_lines
 from engine.bus import messages as m
-from tests.archive.shelf import answer, keep, path
-from tests.web.harness import line
-from tests.web.servers import until
-from tests.web.test_accessibility import NARROWEST, RULES
+from tests.archive.lectures import answer, keep, path
+from tests.live.test_accessibility import NARROWEST, RULES
+from tests.support.harness import line
+from tests.support.servers import until
 
 AUDIO = Path(__file__).parents[1] / "audio" / "en.opus"
 MODULE = "import(document.querySelector('script[type=module]').src)"

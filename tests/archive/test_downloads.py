@@ -11,12 +11,12 @@ import pytest
 import webvtt
 from lxml import etree, html
 
-from app.archive.store import replace_lines
+from app.lectures.transcript import replace_lines
 from engine.bus import messages as m
 from engine.caption import Word
-from tests.archive.shelf import keep, path, translate_all
-from tests.web.harness import line
-from tests.web.test_keeping import hold_lecture
+from tests.archive.lectures import keep, path, translate_all
+from tests.live.test_keeping import hold_lecture
+from tests.support.harness import line
 
 SAID = [
     "If the steps are too small, the journey takes a very long time, and if they are too large we overshoot.",
@@ -179,7 +179,7 @@ def test_audio_comes_in_ranges(campus, ada, course, student):
     hold_lecture(campus, ada, course, keep_audio=True)
     address = student.get(f"/c/{course.id}/lectures/1/lines").json["audio"]
     part = student.get(address, headers={"Range": "bytes=100-199"}, buffered=True)
-    assert (part.status_code, part.data) == (206, campus.live.recordings.path(1).read_bytes()[100:200])
+    assert (part.status_code, part.data) == (206, campus.audio.path(1).read_bytes()[100:200])
     assert part.cache_control.private and part.cache_control.no_cache
 
 

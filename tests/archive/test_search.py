@@ -1,12 +1,12 @@
 import pytest
 from lxml import html
 
-from app.archive import search
-from app.archive.access import readable_course_ids
-from app.timetable import access, courses
-from tests.archive.shelf import keep, translation
-from tests.staff.test_roles import World
-from tests.web.harness import MONDAY_TEN, line
+from app.campus import access, courses
+from app.campus.access import readable_course_ids
+from app.features.archive import search
+from tests.archive.lectures import keep, translation
+from tests.campus.test_roles import World
+from tests.support.harness import MONDAY_TEN, line
 
 
 def page(reader, typed, **more):

@@ -2,19 +2,24 @@
 
 import random
 
-from app.archive import signals, store
-from app.archive.index import LINE_IDS
-from app.archive.store import replace_lines
-from app.archive.words import index_words
-from app.live import consent
-from app.live.kept import keep_lines, kept_lines
+from app.core.events import listen
+from app.lectures import consent, erasure
+from app.lectures.events import Cut, Erased, Part
+from app.lectures.records import get_lecture
+from app.lectures.search_index import LINE_IDS
+from app.lectures.search_words import index_words
+from app.lectures.transcript import keep_lines, kept_lines, replace_lines
 from engine.bus import messages as m
 from engine.caption import Word
-from tests.archive.shelf import keep, path, translation
-from tests.web.harness import Campus, line
-from tests.web.test_keeping import TEXT, hold_lecture
+from tests.archive.lectures import keep, path, translation
+from tests.live.test_keeping import TEXT, hold_lecture
+from tests.support.harness import Campus, line
 
 DAY = 24 * 3600
+
+
+def cut_line(campus, id):
+    campus.call(erasure.cut, get_lecture(campus.db, 1), Cut(1, id, id, 0, 0, 0))
 
 
 def texts(campus, lecture_id=1):
@@ -28,8 +33,15 @@ def test_a_correction_keeps_the_machines_text_and_outranks_the_second_pass(campu
     [changed] = replace_lines(campus.db, 1, [line(0, "Eigenvalue.")], "person")
     assert (changed.revision, changed.corrected) == (2, True)
     assert replace_lines(campus.db, 1, [line(0, "I can value.")], "machine") == []
-    assert texts(campus) == [("en", "Eigenvalue.", "Eigen value."), ("fr", "Valeur propre.", "Faux.")]
+    assert texts(campus) == [("en", "Eigenvalue.", "Eigen value.")]
     assert not replace_lines(campus.db, 1, [line(0, "Eigen value.")], "person")[0].corrected
+
+
+def test_a_persons_translation_outlasts_the_second_pass(campus, course):
+    keep(campus.db, course, "I can value.", translation(0, "Ich kann."), translation(0, "Faux.", "fr"))
+    replace_lines(campus.db, 1, [translation(0, "Valeur propre.", "fr")], "person")
+    replace_lines(campus.db, 1, [line(0, "Eigenvalue.")], "machine")
+    assert texts(campus) == [("en", "Eigenvalue.", None), ("fr", "Valeur propre.", "Faux.")]
 
 
 def test_new_times_alone_keep_the_translation(campus, course):
@@ -43,7 +55,7 @@ def test_a_cut_leaves_no_byte_and_the_log_does_not_bring_it_back(campus, ada, co
     student.read(course, lang="de")
     campus.bus.emit(m.Translated(campus.bus.sent(m.Translate)[0].job, ("Zacharias fiel durch.",)))
     replace_lines(campus.db, 1, [line(0, "Zacharias flunked.")], "person")
-    replace_lines(campus.db, 1, [line(0, "")], "person")
+    cut_line(campus, 0)
     assert b"acharias" not in campus.stored_bytes("audimax.db*")
     campus.wait(15 * 60)
     for by in ("machine", "person"):
@@ -65,7 +77,7 @@ def test_the_index_follows_any_sequence_of_changes_and_cuts_leave_nothing(campus
             case 0:
                 replace_lines(db, 1, [said(id)], chance.choice(["person", "machine"]))
             case 1:
-                replace_lines(db, 1, [line(id, "")], "person")
+                cut_line(campus, id)
                 cut.add(id)
             case _:
                 spoken = kept_lines(db, 1, [id], languages=())
@@ -82,8 +94,8 @@ def test_deleting_a_lecture_takes_everything_along(campus, ada, course, student)
     hold_lecture(campus, ada, course, keep_text=True, keep_audio=True)
     hold_lecture(campus, ada, course, "Another day.", keep_text=True)
     told = []
-    with signals.lecture_deleted.connected_to(lambda _live, lecture: told.append(lecture.id)):
-        assert ada.post(f"/c/{course.id}/lectures/1/delete").status_code == 303
+    campus.call(listen, Erased, lambda event: told.append(event.lecture.id))
+    assert ada.post(f"/c/{course.id}/lectures/1/delete").status_code == 303
     assert told == [1] and b"spectral" not in campus.stored_bytes()
     assert list(campus.data.glob("audio/*")) == []
     campus.wait(15 * 60)
@@ -104,9 +116,9 @@ def test_deleting_does_not_switch_the_halls_microphone_on_again(campus, ada):
     campus.hall_computer(hall)
     campus.wait(1)
     with campus.app.app_context():
-        store.delete_lecture(campus.live.running(course.id).lecture)
+        erasure.erase([campus.sessions.running(course.id).lecture], Part.EVERYTHING)
     campus.wait(1)
-    assert campus.live.running(course.id) is None
+    assert campus.sessions.running(course.id) is None
 
 
 def test_audio_expires_before_text(tmp_path):

@@ -1,10 +1,10 @@
 """Translation on demand, and what an open page is told."""
 
-from app.archive.store import replace_lines
-from app.archive.translating import BATCH, MOST_RUNNING, WISH_LASTS_S
+from app.lectures.transcript import replace_lines
+from app.lectures.translations import BATCH, MOST_RUNNING, WISH_LASTS_S
 from engine.bus import messages as m
-from tests.archive.shelf import answer, keep, path, translate_all
-from tests.web.harness import READY, line
+from tests.archive.lectures import answer, keep, path, translate_all
+from tests.support.harness import READY, line
 
 MANY = [f"Line {number}." for number in range(5 * BATCH)]
 

@@ -4,8 +4,8 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from engine.bus import messages as m
-from tests.web.browsing import PHONE
-from tests.web.servers import until
+from tests.support.browsing import PHONE
+from tests.support.servers import until
 
 QUESTION = "<img src=x> Was ist ein Kern?"
 

@@ -2,7 +2,7 @@ import pytest
 
 from engine.bus import messages as m
 from tests.classroom.asking import get, post
-from tests.web.harness import READY
+from tests.support.harness import READY
 
 CHAT, TEAM = "/c/1/chat", "/teach/1/chat/messages"
 

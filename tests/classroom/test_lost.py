@@ -1,8 +1,9 @@
-from app.classroom.lost import Passage, passages
-from app.timetable import courses
+from app.campus import courses
+from app.features.classroom.lost import Passage, passages
+from app.lectures.erasure import withdraw
 from engine.bus import messages as m
 from tests.classroom.asking import post
-from tests.web.harness import line
+from tests.support.harness import line
 
 HARD = "Hence the cokernel is torsion."
 
@@ -72,5 +73,5 @@ def test_of_a_lecture_that_is_not_kept_only_the_time_stays(campus, ada, course, 
     assert "only the time is known" in page and "1 student" in page
     assert b"cokernel" not in campus.stored_bytes()
     with campus.app.app_context():
-        campus.live.withdraw(ada.user.id, course.id, "captions")
+        campus.call(withdraw, ada.user.id, course.id, "captions")
     assert "Nobody has tapped" in ada.get("/teach/1/lost").text

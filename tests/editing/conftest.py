@@ -1,10 +1,7 @@
 import pytest
 
-from app.timetable import courses
-from tests.editing.desk import Desk
-from tests.web.conftest import ada, browser, campus, console, course, playwright, server, student, visit
-
-__all__ = ["ada", "browser", "campus", "console", "course", "playwright", "server", "student", "visit"]
+from app.campus import courses
+from tests.editing.editor import Editor
 
 
 @pytest.fixture
@@ -17,9 +14,9 @@ def assistant(campus, course):
 @pytest.fixture
 def kept(campus, ada, course):
     """A running lecture whose text and audio are kept."""
-    return Desk(campus, ada, course, keep_text=True, keep_audio=True)
+    return Editor(campus, ada, course, keep_text=True, keep_audio=True)
 
 
 @pytest.fixture
 def unkept(campus, ada, course):
-    return Desk(campus, ada, course)
+    return Editor(campus, ada, course)

@@ -7,10 +7,10 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from engine.bus import messages as m
-from tests.editing.desk import GERMAN, SAID, german
-from tests.web.browsing import PHONE
-from tests.web.harness import line
-from tests.web.servers import ScriptedServer, until
+from tests.editing.editor import GERMAN, SAID, german
+from tests.support.browsing import PHONE
+from tests.support.harness import line
+from tests.support.servers import ScriptedServer, until
 
 RIGHT = "We call it the Jacobian matrix."
 READER_STATE = "import(document.querySelector('script[src$=\"live/reader.js\"]').src)"

@@ -2,23 +2,25 @@
 
 import pytest
 
-from app.live.kept import kept_lines
-from app.materials import terms
+from app.campus.terms import store
+from app.lectures.transcript import kept_lines
 from engine.bus import messages as m
 from engine.glossary import Term
-from tests.editing.desk import GERMAN, SAID, Desk, german, send
-from tests.web.harness import line
+from tests.editing.editor import GERMAN, SAID, Editor, german, send
+from tests.support.harness import line
 
 RIGHT = "We call it the Jacobian matrix."
 RIGHT_GERMAN = "Wir nennen sie Jacobi-Matrix."
 
 
-def archived(desk, line_id):
-    return {each.lang: (each.text, each.machine) for each in kept_lines(desk.campus.db, desk.id, [line_id])}
+def archived(editor, line_id):
+    return {
+        each.lang: (each.text, each.machine) for each in kept_lines(editor.campus.db, editor.id, [line_id])
+    }
 
 
 @pytest.fixture(params=["live", "just ended", "archived"])
-def desk(request, kept):
+def editor(request, kept):
     if request.param != "live":
         kept.end(purge=request.param == "archived")
     return kept
@@ -51,42 +53,42 @@ def test_a_later_correction_is_translated_anew_and_found_by_search(kept, student
     assert f"{kept.page}" not in student.get("/archive?q=Jacobin").text
 
 
-def test_the_machines_version_outlasts_two_corrections_and_can_be_restored(desk):
-    desk.correct(1, "We call it something.")
-    assert desk.correct(1, RIGHT).json["machine"] == SAID[1]
-    assert desk.correct(1, SAID[1]).json == {"lang": "en", "text": SAID[1], "machine": None}
-    desk.end()
-    assert archived(desk, 1)["en"] == (SAID[1], None)
+def test_the_machines_version_outlasts_two_corrections_and_can_be_restored(editor):
+    editor.correct(1, "We call it something.")
+    assert editor.correct(1, RIGHT).json["machine"] == SAID[1]
+    assert editor.correct(1, SAID[1]).json == {"lang": "en", "text": SAID[1], "machine": None}
+    editor.end()
+    assert archived(editor, 1)["en"] == (SAID[1], None)
 
 
-def test_the_second_of_two_editors_is_shown_the_first_ones_text(desk, assistant):
-    desk.correct(1, RIGHT, person=assistant)
-    late = desk.correct(1, "We name it the Jacobin matrix.", seen=SAID[1])
+def test_the_second_of_two_editors_is_shown_the_first_ones_text(editor, assistant):
+    editor.correct(1, RIGHT, person=assistant)
+    late = editor.correct(1, "We name it the Jacobin matrix.", seen=SAID[1])
     assert (late.status_code, late.json["current"]) == (409, RIGHT)
-    assert desk.row(1)["spoken"]["text"] == RIGHT
-    assert desk.correct(1, RIGHT, seen=SAID[1]).status_code == 200, "the same correction is no conflict"
+    assert editor.row(1)["spoken"]["text"] == RIGHT
+    assert editor.correct(1, RIGHT, seen=SAID[1]).status_code == 200, "the same correction is no conflict"
 
 
-def test_a_persons_translation_outlasts_a_correction_of_its_source(desk, student):
-    student.read(desk.course, lang="de")
-    desk.correct(1, RIGHT_GERMAN, "de")
-    desk.correct(1, RIGHT)
-    for job in desk.campus.bus.sent(m.Translate):
-        desk.campus.bus.emit(m.Translated(job.job, ("Maschine",) * len(job.texts)))
-    assert desk.row(1)["translated"] == {"lang": "de", "text": RIGHT_GERMAN, "machine": GERMAN[1]}
-    desk.end()
-    assert archived(desk, 1)["de"] == (RIGHT_GERMAN, GERMAN[1])
+def test_a_persons_translation_is_renewed_when_its_source_is_corrected(editor, student):
+    student.read(editor.course, lang="de")
+    editor.correct(1, RIGHT_GERMAN, "de")
+    editor.correct(1, RIGHT)
+    for job in editor.campus.bus.sent(m.Translate):
+        editor.campus.bus.emit(m.Translated(job.job, ("Maschine",) * len(job.texts)))
+    assert editor.row(1)["translated"] == {"lang": "de", "text": "Maschine", "machine": None}
+    editor.end()
+    assert archived(editor, 1)["de"] == ("Maschine", None)
 
 
-def test_the_editor_gets_only_what_has_changed(desk):
-    first = desk.poll(lang="de")
+def test_the_editor_gets_only_what_has_changed(editor):
+    first = editor.poll(lang="de")
     assert [row["translated"]["text"] for row in first["rows"]] == GERMAN
     assert ["de", "German"] in first["languages"]
-    quiet = desk.poll(lang="de", cursor=first["cursor"], stamp=first["stamp"])
+    quiet = editor.poll(lang="de", cursor=first["cursor"], stamp=first["stamp"])
     assert (quiet["rows"], quiet["flags"]) == ([], None)
-    desk.correct(2, "Nothing.", "de")
-    assert [row["id"] for row in desk.poll(lang="de", cursor=first["cursor"])["rows"]] == [2]
-    assert len(desk.poll(cursor="kept:nonsense")["rows"]) == 3
+    editor.correct(2, "Nothing.", "de")
+    assert [row["id"] for row in editor.poll(lang="de", cursor=first["cursor"])["rows"]] == [2]
+    assert len(editor.poll(cursor="kept:nonsense")["rows"]) == 3
 
 
 def test_nothing_of_an_unkept_lecture_reaches_the_main_database(unkept, student, campus):
@@ -138,7 +140,7 @@ def test_a_correction_joins_the_glossary_of_the_running_lecture(kept, campus):
     form = {"text": "Jacobian", "lang": "en", "into": "de", "translation": "Jacobi-Matrix"}
     send(kept.lecturer, f"{kept.editor}/terms", **form)
     term = Term("Jacobian", "en", {"de": "Jacobi-Matrix"})
-    assert term in terms.course_glossary(campus.db, kept.course.id)
+    assert term in store.course_glossary(campus.db, kept.course.id)
     assert term in campus.bus.sent(m.Configure)[-1].options.glossary
 
 
@@ -146,7 +148,7 @@ def test_a_substitute_edits_their_own_lecture_only(campus, kept, course):
     kept.end()
     substitute = campus.person("sam")
     campus.db["bookings"].update(campus.book(course, campus.hall()), {"substitute_id": substitute.user.id})
-    own = Desk(campus, substitute, course)
+    own = Editor(campus, substitute, course)
     assert own.correct(1, RIGHT).status_code == own.cut(first=2, last=2).status_code == 200
     assert substitute.get(kept.editor).status_code == 403
 

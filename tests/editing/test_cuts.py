@@ -6,19 +6,21 @@ import av
 import numpy as np
 import pytest
 
-from app.database import open_database
-from app.editing.cuts import apply_cut, recorded_cuts
-from app.live.kept import kept_lines
+from app.lectures.erasure import recorded_cuts
+from app.lectures.transcript import kept_lines
+from app.operations.backup import write_backup
+from app.operations.data_folder import open_database
+from app.operations.restore import restore_backup
 from engine.bus import messages as m
-from tests.editing.desk import JSON, SAID, Desk, german
-from tests.web.harness import line
+from tests.editing.editor import JSON, SAID, Editor, german
+from tests.support.harness import line
 
 TONE = (8000 * np.sin(np.arange(16_000) * 2 * np.pi * 440 / 16_000)).astype("<i2").tobytes()
 
 
-def speak(desk, seconds=8):
+def speak(editor, seconds=8):
     for second in range(seconds):
-        desk.console.audio(16_000 * second, TONE)
+        editor.console.audio(16_000 * second, TONE)
 
 
 def loud_seconds(path):
@@ -35,11 +37,11 @@ def traces(data):
     ]
 
 
-def go_on(desk, count=300):
+def go_on(editor, count=300):
     """Enough lines that SQLite rearranges its pages, and leaves copies behind."""
     for line_id in range(3, count):
         text = f"Sentence number {line_id} is about {'vectors ' * (line_id % 9)}."
-        desk.campus.bus.caption(line(line_id, text), german(line_id, f"Satz {line_id}."))
+        editor.campus.bus.caption(line(line_id, text), german(line_id, f"Satz {line_id}."))
 
 
 @pytest.mark.parametrize("when", ["live", "just ended", "archived"])
@@ -64,7 +66,7 @@ def test_a_cut_leaves_no_byte_of_text_and_no_sound(kept, student, campus, when):
 
     kept.end()
     assert traces(campus.data) == []
-    assert loud_seconds(campus.live.recordings.path(kept.id)) == [0, 1, 2, 3, 6, 7]
+    assert loud_seconds(campus.audio.path(kept.id)) == [0, 1, 2, 3, 6, 7]
     assert [kept.page in student.get(f"/archive?q={word}").text for word in ("diagnosis", "uphill")] == [
         False,
         True,
@@ -98,11 +100,11 @@ def test_a_cut_by_time_takes_whole_lines_and_part_of_the_pauses(kept):
 
 
 def test_a_lecture_with_audio_alone_is_cut_by_time(campus, ada, course):
-    desk = Desk(campus, ada, course, keep_audio=True)
-    speak(desk)
-    desk.end()
-    assert desk.cut(start="0:01", end="0:00:03").status_code == 200
-    assert loud_seconds(campus.live.recordings.path(desk.id)) == [0, 3, 4, 5, 6, 7]
+    editor = Editor(campus, ada, course, keep_audio=True)
+    speak(editor)
+    editor.end()
+    assert editor.cut(start="0:01", end="0:00:03").status_code == 200
+    assert loud_seconds(campus.audio.path(editor.id)) == [0, 3, 4, 5, 6, 7]
 
 
 @pytest.mark.parametrize(
@@ -116,33 +118,31 @@ def test_a_lecture_with_audio_alone_is_cut_by_time(campus, ada, course):
 )
 def test_a_passage_that_is_not_there_is_refused(kept, passage, cause):
     assert cause in kept.cut(**passage).json["error"]
-    assert recorded_cuts(kept.campus.db) == []
+    assert recorded_cuts(kept.campus.db, kept.id) == []
 
 
-def test_a_recorded_cut_is_made_again_in_an_older_copy_with_no_server(
-    kept, student, campus, tmp_path_factory
-):
+def test_a_cut_is_made_again_in_a_restored_backup(kept, student, campus, tmp_path_factory):
     speak(kept)
     go_on(kept)
     kept.flag(student, 2, suggestion="It is zebrafever.")
     kept.end()
-    older = shutil.copytree(campus.data, tmp_path_factory.mktemp("older") / "data")
+    write_backup(campus.data, backup := tmp_path_factory.mktemp("backups") / "backup.zip")
     kept.cut(first=2, last=2)
-    [cut] = recorded_cuts(campus.db)
-    assert traces(older)
+    [cut] = recorded_cuts(campus.db, kept.id)
+    restored = shutil.copytree(campus.data, tmp_path_factory.mktemp("restored") / "data")
 
-    with open_database(older) as db:
-        for _again in range(2):
-            apply_cut(db, older, cut)
-        assert recorded_cuts(db) == [cut]
+    for _again in range(2):
+        restore_backup(backup, restored)
+    with open_database(restored) as db:
+        assert recorded_cuts(db, kept.id) == [cut]
         assert [each.text for each in kept_lines(db, kept.id, [1, 2], languages=())] == [SAID[1], ""]
-    assert traces(older) == []
-    assert loud_seconds(older / "audio" / f"{kept.id}.opus") == [0, 1, 2, 3, 6, 7]
+    assert traces(restored) == []
+    assert loud_seconds(restored / "audio" / f"{kept.id}.opus") == [0, 1, 2, 3, 6, 7]
 
 
 def test_a_recording_is_not_cut_by_time_beyond_what_is_transcribed(kept):
     speak(kept)
     kept.end()
-    kept.campus.db["lectures"].update(kept.id, {"transcribed": False})
+    kept.campus.db["lectures"].update(kept.id, {"transcribed": False, "origin": "upload"})
     assert "not been captioned yet" in kept.cut(start="0:06", end="0:08").json["error"]
     assert kept.cut(start="0:00", end="0:02").json["last"] == 0

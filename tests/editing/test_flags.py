@@ -1,14 +1,15 @@
 """Readers flag lines and suggest better ones."""
 
-from app.editing.flags import flagged_lines
-from tests.editing.desk import GERMAN, send
-from tests.web.harness import MONDAY_TEN, line
+from app.features.study.flagged_lines import flagged_lines
+from app.lectures.erasure import withdraw
+from tests.editing.editor import GERMAN, send
+from tests.support.harness import MONDAY_TEN, line
 
 BETTER = "Wir nennen sie Jacobi-Matrix."
 
 
-def readers(desk, count):
-    return [desk.campus.visitor().join(desk.course) for _ in range(count)]
+def readers(editor, count):
+    return [editor.campus.visitor().join(editor.course) for _ in range(count)]
 
 
 def test_flags_are_grouped_by_line_and_count_each_reader_once(kept):
@@ -52,7 +53,7 @@ def test_suggestions_go_when_consent_is_withdrawn(kept, student, campus, ada):
     kept.end()
     assert flagged_lines(campus.db, 0, 2e9)[0].suggestions == [BETTER]
     with campus.app.app_context():
-        campus.live.withdraw(ada.user.id, kept.course.id, "text")
+        campus.call(withdraw, ada.user.id, kept.course.id, "text")
     assert b"Jacobi-Matrix" not in campus.stored_bytes()
 
 

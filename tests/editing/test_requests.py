@@ -2,13 +2,13 @@
 
 import re
 
-from tests.editing.desk import send
+from tests.editing.editor import send
 
 BANNER = "1 request for a cut"
 
 
-def ask(person, desk, message="My question near the end", query="title=linear+algebra"):
-    return person.post(f"/cut-requests/new/{desk.id}?{query}", message=message)
+def ask(person, editor, message="My question near the end", query="title=linear+algebra"):
+    return person.post(f"/cut-requests/new/{editor.id}?{query}", message=message)
 
 
 def test_without_the_code_one_asks_and_learns_that_it_was_cut(kept, campus, ada, assistant):

@@ -1,9 +1,6 @@
 import pytest
 
 from tests.faults.processes import words
-from tests.web.conftest import ada, browser, campus, console, course, playwright, student, visit
-
-__all__ = ["ada", "browser", "campus", "console", "course", "playwright", "student", "visit"]
 
 
 @pytest.fixture(scope="module")

@@ -15,13 +15,13 @@ import psutil
 import socketio
 from rapidfuzz.distance import Levenshtein
 
-from app.accounts import users
+from app.campus import bookings, courses, halls
+from app.campus.accounts import users
 from app.capture.computer import HallComputer
-from app.database import open_database
-from app.timetable import bookings, courses, halls
+from app.operations.data_folder import open_database
 from engine.audio import read_audio
-from tests.web.harness import PASSWORD_HASH
-from tests.web.servers import ROOT, ScriptedServer, Server, until
+from tests.support.harness import PASSWORD_HASH
+from tests.support.servers import ROOT, ScriptedServer, Server, until
 
 PATIENCE_S = 60
 TENTH = 3200

@@ -12,7 +12,7 @@ import psutil
 import pytest
 from pydantic import SecretStr
 
-from engine.bus import mailbox, vigil
+from engine.bus import hang_detector, mailbox
 from engine.bus import messages as m
 from engine.bus.connect import bus_for
 from engine.bus.distributed import EVENTS
@@ -21,7 +21,7 @@ from engine.bus.redis_client import redis_client
 from engine.settings import EngineSettings
 from tests.faults.processes import PATIENCE_S, SHORT, TENTH, Worker, speech
 from tests.redis_server import RedisServer
-from tests.web.servers import ROOT, until
+from tests.support.servers import ROOT, until
 
 ENGLISH = m.StreamOptions("en", ("de",))
 
@@ -168,11 +168,11 @@ def python(code):
 
 
 def silent_seconds_until_given_up(process):
-    watch, looks = vigil.Vigil(process.pid, spinning_after_s=10), 1
+    watch, looks = hang_detector.HangDetector(process.pid, spinning_after_s=10), 1
     while not watch.hangs():
         looks += 1
         time.sleep(0.01)
-    return looks * vigil.LOOK_EVERY_S
+    return looks * hang_detector.LOOK_EVERY_S
 
 
 def test_an_engine_that_waits_for_a_processor_is_not_taken_for_a_deadlocked_one():

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from engine.bus import messages as m
 from engine.bus.fleet import Fleet
 from engine.bus.names import name_of
-from tests.web.harness import READY, line
+from tests.support.harness import READY, line
 
 ENGLISH = m.StreamOptions("en")
 

@@ -9,14 +9,14 @@ import pytest
 import requests
 from playwright.sync_api import expect
 
-from app.database import open_database
-from app.live.kept import kept_lines
-from app.live.log import LiveLog
+from app.lectures.log import LiveLog
+from app.lectures.transcript import kept_lines
+from app.operations.data_folder import open_database
 from engine.models.store import obtain
 from engine.settings import EngineSettings
 from tests.faults.processes import LONG, PATIENCE_S, Site, words
+from tests.support.servers import Relay, until
 from tests.translation.test_endpoint import server as endpoint
-from tests.web.servers import Relay, until
 
 __all__ = ["endpoint"]
 

@@ -2,9 +2,14 @@
 
 import random
 
-from app.live import signals
+from app.core.events import listen
+from app.lectures import erasure
+from app.lectures.events import Cut, LineFinal
+from app.lectures.lines import Lines
+from app.lectures.log import LiveLog
+from app.lectures.records import get_lecture
 from engine.bus import messages as m
-from tests.web.harness import line
+from tests.support.harness import line
 
 
 def german(id, text, **fields):
@@ -12,8 +17,7 @@ def german(id, text, **fields):
 
 
 def revise(campus, caption):
-    with campus.app.app_context():
-        return campus.live.revise(1, caption)
+    campus.call(lambda: Lines(get_lecture(campus.db, 1)).replace(caption))
 
 
 def shown(reader):
@@ -25,7 +29,8 @@ def test_a_correction_is_translated_anew_and_late_answers_lose(campus, course, s
     reader = student.read(course, lang="de")
     [stale] = campus.bus.sent(m.Translate)
     campus.bus.caption(german(0, "Ein", final=False))
-    assert revise(campus, line(0, "An eigenvalue."))[0].revision == 1
+    revise(campus, line(0, "An eigenvalue."))
+    assert campus.service(LiveLog).line(1, 0).revision == 1
     campus.bus.caption(german(0, "Ein Symbolwert."))
     campus.bus.emit(m.Translated(stale.job, ("Ein Symbolwert.",)))
     assert shown(reader) == {(0, "en"): "An eigenvalue.", (0, "de"): ""}
@@ -33,19 +38,20 @@ def test_a_correction_is_translated_anew_and_late_answers_lose(campus, course, s
     assert job.texts == ("An eigenvalue.",)
     campus.bus.emit(m.Translated(job.job, ("Ein Eigenwert.",)))
     assert shown(reader)[0, "de"] == "Ein Eigenwert."
-    assert campus.live.log.line(1, 0, "de").revision == 1
+    assert campus.service(LiveLog).line(1, 0, "de").revision == 1
 
 
 def test_only_a_final_line_is_revised_and_each_is_signalled_once(campus, console):
     heard = []
-    with signals.line_final.connected_to(lambda _live, lecture, caption: heard.append(caption.text)):
-        campus.bus.caption(line(0, "One", final=False))
-        assert revise(campus, line(0, "Won")) == []
-        campus.bus.caption(line(0, "One."), german(0, "Ein."))
-        revise(campus, line(0, "Won."))
-        revise(campus, german(0, "Gewonnen."))
+    campus.call(listen, LineFinal, lambda event: heard.append(event.line.text))
+    campus.bus.caption(line(0, "One", final=False))
+    revise(campus, line(0, "Won"))
+    assert campus.service(LiveLog).line(1, 0).text == "One"
+    campus.bus.caption(line(0, "One."), german(0, "Ein."))
+    revise(campus, line(0, "Won."))
+    revise(campus, german(0, "Gewonnen."))
     assert heard == ["One."]
-    assert [each.text for each in campus.live.log.final_lines(1)] == ["Won.", "Gewonnen."]
+    assert [each.text for each in campus.service(LiveLog).final_lines(1)] == ["Won.", "Gewonnen."]
 
 
 def test_a_cut_leaves_no_trace(campus, console):
@@ -57,5 +63,5 @@ def test_a_cut_leaves_no_trace(campus, console):
         campus.bus.caption(line(id, f"secret{id}x " * chance.randrange(1, 60)))
     for id in chance.sample(range(300), 100):
         revise(campus, line(id, f"secret{id}x corrected"))
-        revise(campus, line(id, ""))
+        campus.call(erasure.cut, get_lecture(campus.db, 1), Cut(1, id, id, 0, 0, 0))
         assert f"secret{id}x".encode() not in campus.stored_bytes("live.db*")

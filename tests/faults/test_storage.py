@@ -1,20 +1,21 @@
 """Databases that take no more, and what is left in them of deleted text."""
 
 import resource
-import threading
 from contextlib import contextmanager
 
-import gevent
 import pytest
 
-from app import database
-from app.live import scrubbing, signals
-from app.live.kept import kept_lines
-from app.live.lectures import get_lecture
-from app.live.log import LiveLog
+from app.core.deferred_writes import DeferredWrites
+from app.core.events import listen
+from app.lectures.erasure import withdraw
+from app.lectures.events import LectureEnded
+from app.lectures.log import LiveLog
+from app.lectures.records import get_lecture
+from app.lectures.transcript import kept_lines
+from app.operations.data_folder import open_database
 from engine.bus import messages as m
 from engine.errors import AudimaxError
-from tests.web.harness import line
+from tests.support.harness import line
 
 
 @contextmanager
@@ -38,20 +39,20 @@ def keeping(campus, ada, course):
 
 def test_a_lecture_is_paused_ended_purged_and_kept_without_a_disk(campus, course, student, keeping):
     ended = []
-    with signals.lecture_ended.connected_to(lambda _live, lecture: ended.append(kept_lines(campus.db, 1))):
-        with no_writes():
-            keeping.audio(0)
-            campus.bus.caption(line(1, "During"), line(1, "A late echo"))
-            seen = [each["text"] for each in student.read(course).answer["captions"]]
-            answers = [keeping.ask("pause"), keeping.last("order")["capture"], keeping.ask("stop")]
-            campus.bus.emit(m.Closed("lecture-1"))
-            campus.wait(3600)
-            problem = campus.live.storage_problem
-        assert (seen, answers) == (["Before.", "During"], [{}, False, {}])
-        assert problem.startswith("Nothing can be stored") and not ended
-        campus.wait(5)
+    campus.call(listen, LectureEnded, lambda _event: ended.append(kept_lines(campus.db, 1)))
+    with no_writes():
+        keeping.audio(0)
+        campus.bus.caption(line(1, "During"), line(1, "A late echo"))
+        seen = [each["text"] for each in student.read(course).answer["captions"]]
+        answers = [keeping.ask("pause"), keeping.last("order")["capture"], keeping.ask("stop")]
+        campus.bus.emit(m.Closed("lecture-1"))
+        campus.wait(3600)
+        problem = campus.service(DeferredWrites).problem
+    assert (seen, answers) == (["Before.", "During"], [{}, False, {}])
+    assert problem.startswith("Nothing can be stored") and not ended
+    campus.wait(5)
     assert [[each.text for each in kept] for kept in ended] == [["Before.", "During"]]
-    assert get_lecture(campus.db, 1).state == "ended" and campus.live.storage_problem is None
+    assert get_lecture(campus.db, 1).state == "ended" and campus.service(DeferredWrites).problem is None
     assert b"Before." not in campus.stored_bytes("live.db*")
 
 
@@ -68,16 +69,20 @@ def test_held_lines_are_stored_once_there_is_room(campus, keeping):
     with no_writes():
         campus.bus.caption(line(1, "During."))
         campus.wait(1)
-    assert LiveLog(campus.data).last_seq(1) == 1
+    assert LiveLog(campus.data, DeferredWrites(campus.clock)).last_seq(1) == 1
     campus.wait(1)
     campus.bus.caption(line(2, "After."))
-    assert [each.text for each in LiveLog(campus.data).final_lines(1)] == ["Before.", "During.", "After."]
+    assert [each.text for each in LiveLog(campus.data, DeferredWrites(campus.clock)).final_lines(1)] == [
+        "Before.",
+        "During.",
+        "After.",
+    ]
 
 
 def test_a_withdrawal_stops_the_microphone_without_a_disk(campus, ada, course, keeping):
-    with no_writes(), campus.app.app_context():
+    with no_writes():
         campus.bus.caption(line(1, "During."))
-        campus.live.withdraw(ada.user.id, course.id, "captions")
+        campus.call(withdraw, ada.user.id, course.id, "captions")
     assert keeping.last("order") == {"lecture": None, "capture": False}
     campus.wait(1)
     assert not campus.db.execute(
@@ -86,47 +91,10 @@ def test_a_withdrawal_stops_the_microphone_without_a_disk(campus, ada, course, k
     assert b"Before." not in campus.stored_bytes() and b"During." not in campus.stored_bytes()
 
 
-def test_a_large_database_is_rewritten_once_no_lecture_runs(campus, console, monkeypatch):
-    monkeypatch.setattr(database, "LARGEST_REWRITTEN_AT_ONCE", 0)
-    campus.db.execute("PRAGMA secure_delete = off")  # leaves a trace for certain
-    campus.db["notes"].insert_all([{"text": "a secret"}, {"text": "other"}])
-    campus.db.execute("DELETE FROM notes WHERE text = 'a secret'")
-    database.scrub(campus.db)
-    campus.wait(1)
-    assert campus.live.scrubber.work is None
-    console.ask("stop")
-    campus.wait(1)
-    campus.live.scrubber.work.get()
-    assert b"a secret" not in campus.stored_bytes("audimax.db*")
-    assert not list(campus.data.glob(f"*{database.OWED}"))
-
-
-def test_a_form_does_not_wait_for_the_rewrite(campus, ada, monkeypatch):
-    endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"
-    locked = threading.Event()
-
-    def slowly(connection, _sql, run=scrubbing._run):
-        connection.execute("BEGIN IMMEDIATE")
-        connection.set_progress_handler(locked.set, 100_000)
-        try:
-            return run(connection, endless)
-        finally:
-            connection.rollback()
-
-    monkeypatch.setattr(scrubbing, "_run", slowly)
-    (owed := campus.data / f"audimax.db{database.OWED}").touch()
-    campus.wait(1)
-    while not locked.is_set():
-        gevent.sleep(0.01)
-    assert ada.post("/teach", title="Made meanwhile", lang="en").status_code == 303
-    campus.live.scrubber.work.get()
-    assert campus.db["courses"].count == 1 and owed.exists()
-
-
 def test_a_database_from_a_newer_version_is_refused_untouched(tmp_path):
-    with database.open_database(tmp_path) as db:
+    with open_database(tmp_path) as db:
         db["_sqlite_migrations"].insert({"migration_set": "live", "name": "from_the_future"})
     before = (tmp_path / "audimax.db").read_bytes()
     with pytest.raises(AudimaxError, match="newer version"):
-        database.open_database(tmp_path)
+        open_database(tmp_path)
     assert (tmp_path / "audimax.db").read_bytes() == before

@@ -7,7 +7,7 @@ import pytest
 
 from tests.faults.processes import PATIENCE_S, Site, Worker
 from tests.redis_server import RedisServer
-from tests.web.servers import until
+from tests.support.servers import until
 
 
 @pytest.fixture(scope="module")

@@ -7,14 +7,15 @@ import gevent
 import numpy as np
 import pytest
 
-from app.accounts import users
-from app.locking import server_lock
+from app.campus import courses, halls
+from app.campus.accounts import users
+from app.core.locking import server_lock
+from app.lectures.erasure import withdraw
 from app.operations.backup import MANIFEST
-from app.timetable import courses, halls
 from engine.audio import read_audio
-from tests.editing.desk import SAID, Desk
+from tests.editing.editor import SAID, Editor
 from tests.slides.lecturing import upload
-from tests.web.harness import Campus, line
+from tests.support.harness import Campus, line
 
 TONE = (8000 * np.sin(np.arange(16_000) / 5)).astype("<i2").tobytes()
 
@@ -60,12 +61,12 @@ def restore(audimax, campus, file):
 
 
 def held(campus, lecturer, course, end=True):
-    desk = Desk(campus, lecturer, course, keep_text=True, keep_audio=True)
+    editor = Editor(campus, lecturer, course, keep_text=True, keep_audio=True)
     for second in range(6):
-        desk.console.audio(16_000 * second, TONE)
+        editor.console.audio(16_000 * second, TONE)
     if end:
-        desk.end()
-    return desk
+        editor.end()
+    return editor
 
 
 def in_use(campus):
@@ -73,10 +74,10 @@ def in_use(campus):
     return b"".join(path.read_bytes() for path in paths)
 
 
-def loudness(campus, desk):
+def loudness(campus, editor):
     """Of each of its three lines."""
-    campus.live.recordings.wait()
-    samples = np.frombuffer(b"".join(read_audio(campus.live.recordings.path(desk.id))), "<i2")
+    campus.audio.wait()
+    samples = np.frombuffer(b"".join(read_audio(campus.audio.path(editor.id))), "<i2")
     return [bool(samples[32_000 * each + 12_000 :][:8_000].std() > 1000) for each in range(3)]
 
 
@@ -92,7 +93,7 @@ def test_a_backup_during_lectures_comes_back_whole_and_ended(
     back_up()
     campus.bus.caption(line(1, "The lecture goes on."))
     assert (
-        campus.live.running(course.id)
+        campus.sessions.running(course.id)
         and "The last one was made" in campus.person("root", "administrator").get("/staff/operations").text
     )
     with zipfile.ZipFile(file) as archive:
@@ -101,11 +102,11 @@ def test_a_backup_during_lectures_comes_back_whole_and_ended(
 
     restored = restore(data=tmp_path / "elsewhere")
     student = restored.visitor().join(course)
-    for desk in (past, running):
-        assert all(said in student.get(f"{desk.page}/lines").text for said in SAID)
-        assert loudness(restored, desk) == [True] * 3
+    for editor in (past, running):
+        assert all(said in student.get(f"{editor.page}/lines").text for said in SAID)
+        assert loudness(restored, editor) == [True] * 3
     assert "uphill" in student.get("/archive?q=gradient").text
-    assert list(restored.live.all_running()) == []
+    assert list(restored.sessions.all_running()) == []
     for path in (*campus.data.glob("slides/*/*"), campus.data / "secret_key"):
         assert path.read_bytes() == (restored.data / path.relative_to(campus.data)).read_bytes()
     assert list(restored.data.glob("slides/*/*"))
@@ -120,7 +121,7 @@ def test_what_was_taken_back_since_stays_so(campus, ada, course, back_up, restor
     assert cut.cut(first=2, last=2).status_code == 200
     assert ada.post(f"{deleted.page}/delete").status_code == 303
     with campus.app.test_request_context():
-        campus.live.withdraw(bob.user.id, his.id, "captions")
+        campus.call(withdraw, bob.user.id, his.id, "captions")
     campus.db.execute(
         "DELETE FROM course_members WHERE course_id = ? AND user_id = ?", [course.id, bob.user.id]
     )
@@ -133,7 +134,7 @@ def test_what_was_taken_back_since_stays_so(campus, ada, course, back_up, restor
     assert "has stayed so" in restored.said
     assert b"zebrafever" not in in_use(restored).lower() and b"zebrafieber" not in in_use(restored).lower()
     assert loudness(restored, cut) == [True, True, False]
-    assert restored.live.recordings.lecture_ids() == {cut.id}
+    assert restored.audio.lecture_ids() == {cut.id}
     assert {row[0] for row in restored.db.execute("SELECT lecture_id FROM kept_lines")} == {cut.id}
     assert restored.db["lectures"].count_where("id = ?", [deleted.id]) == 0
     assert restored.db["consents"].count_where("lecture_id = ? AND withdrawn_at IS NULL", [withdrawn.id]) == 0
@@ -160,13 +161,13 @@ def test_a_later_backup_after_an_earlier_one_brings_back_its_lectures_but_no_del
 
 
 def test_another_campus_s_data_deletes_nothing(campus, ada, course, back_up, restore, tmp_path):
-    desk = held(campus, ada, course)
+    editor = held(campus, ada, course)
     back_up()
     other = Campus(tmp_path / "other")
     other.person("somebody")
     other.db.close()
     restored = restore(data=other.data)
-    assert SAID[0] in restored.person("ada").get(f"{desk.page}/lines").text and "is back" in restored.said
+    assert SAID[0] in restored.person("ada").get(f"{editor.page}/lines").text and "is back" in restored.said
 
 
 def rewritten(file, change):

@@ -13,15 +13,16 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from prometheus_client.parser import text_string_to_metric_families
 
-from app.accounts import users
+from app.campus import bookings, halls
+from app.campus.accounts import users
 from app.capture.computer import HallComputer
 from app.capture.sources import Stream
 from app.operations import readings
-from app.timetable import bookings, halls
+from app.operations.watch import Watch
 from engine.bus import messages as m
 from engine.errors import AudimaxError
-from tests.web.browsing import PHONE
-from tests.web.harness import PASSWORD_HASH, READY, Campus, csrf_token, line
+from tests.support.browsing import PHONE
+from tests.support.harness import PASSWORD_HASH, READY, Campus, csrf_token, line
 
 TOKEN = "a token for the scraper"
 
@@ -57,7 +58,7 @@ def campus(tmp_path, webhook, monkeypatch):
 def pass_time(campus, seconds):
     for _ in range(seconds // 10):
         campus.wait(10)
-        campus.app.extensions["watch"].wait()
+        campus.service(Watch).wait()
 
 
 def captioned(campus, lecturer, hall, in_minutes=20):

@@ -12,8 +12,8 @@ import socketio
 from engine.bus.redis_client import require_fit
 from tests.operations.test_checks import free_port
 from tests.redis_server import RedisServer
-from tests.web.harness import line
-from tests.web.servers import ROOT, ScriptedServer, until
+from tests.support.harness import line
+from tests.support.servers import ROOT, ScriptedServer, until
 
 DEPLOY = ROOT / "deploy"
 BROWSER = "TellTaleBrowser/1.0"

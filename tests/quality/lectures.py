@@ -1,9 +1,8 @@
 """An archived lecture with German translations."""
 
-from app.archive.store import replace_lines
-from app.database import insert
-from app.live.kept import keep_lines
-from tests.web.harness import MONDAY_TEN, line
+from app.core.database import insert
+from app.lectures.transcript import keep_lines, replace_lines
+from tests.support.harness import MONDAY_TEN, line
 
 LINES = [
     ("The gradient points up hill.", "Der Verlauf zeigt bergauf."),

@@ -2,10 +2,10 @@
 
 from playwright.sync_api import expect
 
-from app.accounts import users
+from app.campus.accounts import users
+from tests.live.test_accessibility import NARROWEST, check
 from tests.quality.lectures import archived, correct, german
-from tests.web.harness import PASSWORD_HASH
-from tests.web.test_accessibility import NARROWEST, check
+from tests.support.harness import PASSWORD_HASH
 
 
 def click(page, role, name):

@@ -9,8 +9,8 @@ from app.commands import evaluate as command
 from engine.formats import WRITERS
 from engine.scoring.reading import read
 from tests.quality.lectures import LINES, archived
-from tests.speech.rig import pcm, spoken
-from tests.web.harness import line
+from tests.speech.driving import pcm, spoken
+from tests.support.harness import line
 
 REFERENCE = "The gradient points uphill, so we walk the other way & count to 3.\n42\nThat's gradient descent."
 HEARD = [

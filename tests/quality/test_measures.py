@@ -176,7 +176,7 @@ def test_agreement():
 
 def test_libraries_load_only_where_they_are_needed():
     code = """
-import sys, app.commands.evaluate, app.quality.feature
+import sys, app.commands.evaluate, app.features.quality.feature
 assert not {"jiwer", "sacrebleu", "omnisteval", "scipy"} & set(sys.modules)
 import engine.scoring.report
 assert not {"mosestokenizer", "scipy"} & set(sys.modules)  # omnisteval brings the first, under the LGPL

@@ -6,11 +6,15 @@ import re
 import pytest
 from openpyxl import load_workbook
 
-from app.archive.store import delete_lecture, replace_lines
-from app.live.lectures import get_lecture
-from app.quality import tasks
+from app.features.quality import tasks
+from app.lectures import erasure
+from app.lectures.erasure import erase, withdraw
+from app.lectures.events import Cut, Part
+from app.lectures.lines import Lines
+from app.lectures.records import get_lecture
+from app.lectures.transcript import replace_lines
 from tests.quality.lectures import LINES, archived, correct, german
-from tests.web.harness import line
+from tests.support.harness import line
 
 
 @pytest.fixture
@@ -117,12 +121,14 @@ def test_removed_text_leaves_tasks_too(campus, analyst, ada, allowed, permission
     work(campus.visitor(), link, lambda *_: {"score": 70})
     assert "Zebedee" in str(list(campus.db["rating_items"].rows))
     with campus.app.app_context():
-        if way in ("cut", "correction"):
-            correct(campus.db, allowed, line(2, "" if way == "cut" else "A student asked a question."))
+        if way == "cut":
+            erasure.cut(get_lecture(campus.db, allowed), Cut(allowed, 2, 2, 4, 6, 0))
+        elif way == "correction":
+            Lines(get_lecture(campus.db, allowed)).replace(line(2, "A student asked a question."))
         elif way == "consent":
-            campus.live.withdraw(ada.user.id, get_lecture(campus.db, allowed).course_id, "text")
+            campus.call(withdraw, ada.user.id, get_lecture(campus.db, allowed).course_id, "text")
         elif way == "deletion":
-            delete_lecture(get_lecture(campus.db, allowed))
+            erase([get_lecture(campus.db, allowed)], Part.EVERYTHING)
     if way == "permission":
         ada.post(permission)
     assert campus.db["ratings"].count == (3 if way in ("cut", "correction") else 0)

@@ -3,7 +3,7 @@ import io
 
 from openpyxl import load_workbook
 
-from app import spreadsheets
+from app.core import spreadsheets
 
 TEXTS = ["=1+1", "+1", "-x", "@SUM(A1)", " =1", "\t=1", "'=1", "a;=1", "a\n=1", 'a;"=1', "plain - text"]
 

@@ -1,14 +1,11 @@
 import pytest
 
-from app.live import recordings
-from app.recordings import uploads
-from tests.web.conftest import ada, browser, campus, course, playwright, server, student, visit
-
-__all__ = ["ada", "browser", "campus", "course", "playwright", "server", "student", "visit"]
+from app.features.recordings import uploads
+from app.lectures import audio
 
 
 @pytest.fixture
 def in_process(monkeypatch):
     """Saves the start of a child process for each file."""
-    for module in (recordings, uploads):
-        monkeypatch.setattr(module, "work_apart", lambda work, *args: work(*args))
+    for module in (audio, uploads):
+        monkeypatch.setattr(module, "run_in_subprocess", lambda work, *args: work(*args))

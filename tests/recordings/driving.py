@@ -25,7 +25,7 @@ def settle(campus, seconds=1):
     campus.wait(seconds)
     for _ in range(2):
         gevent.sleep(0.01)
-        campus.live.recordings.wait()
+        campus.audio.wait()
         gevent.get_hub().threadpool.join()
         gevent.sleep(0.01)
         campus.wait(0)

@@ -16,8 +16,8 @@ from engine.speech.listener import Listener
 from engine.speech.pieces import Piece
 from engine.transcription.jobs import QUIET_S, TranscriptionJobs
 from engine.worker import Worker
-from tests.speech.rig import RATE, pcm, script, silence, spoken, wer
-from tests.web.servers import ROOT, until
+from tests.speech.driving import RATE, pcm, script, silence, spoken, wer
+from tests.support.servers import ROOT, until
 
 
 class Bench:

@@ -3,7 +3,7 @@ import socket
 import numpy as np
 import pytest
 
-from app.recordings import decoding
+from app.features.recordings import decoding
 from tests.recordings.samples import RATE, TONE, media
 
 

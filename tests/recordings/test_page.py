@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from engine.bus import messages as m
 from tests.recordings.driving import said
 from tests.recordings.samples import TONE, media
-from tests.web.servers import until
+from tests.support.servers import until
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import random
 
 from msgspec.structs import replace
 
-from app.live.kept import as_kept
-from app.recordings.revising import revised
+from app.features.recordings.revising import revised
+from app.lectures.transcript import as_kept
 from engine.bus.messages import Transcribed
 from engine.caption import Caption, Word
 from tests.recordings.driving import RATE, said

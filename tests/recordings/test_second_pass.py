@@ -2,12 +2,11 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from app.archive.store import replace_lines
-from app.live.kept import kept_lines
-from app.recordings import second_pass
+from app.features.recordings import second_pass
+from app.lectures.transcript import kept_lines, replace_lines
 from engine.bus import messages as m
 from tests.recordings.driving import RATE, answer, said, settle
-from tests.web.harness import READY
+from tests.support.harness import READY
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -64,7 +63,7 @@ def test_a_correction_made_while_the_piece_is_away_stays(campus, ada, course):
 
 def test_a_cut_made_while_the_piece_is_away_stays_and_its_audio_is_not_sent_again(campus, ada, course):
     [job] = hold(campus, ada, course)
-    campus.live.recordings.silence(1, 3, 4.5)
+    campus.audio.silence(1, 3, 4.5)
     replace_lines(campus.db, 1, [replace(LIVE[1], text="")], by="person")
     answer(campus, job, *HEARD)
     assert texts(campus) == ["The some converges.", "", "It is reel."]
@@ -95,9 +94,9 @@ def test_it_follows_a_switch_of_language_and_resumes_after_a_restart(campus, ada
 
 def test_a_piece_has_the_text_before_it_and_the_glossary(campus, ada, course, monkeypatch):
     monkeypatch.setattr(second_pass, "PIECE", 5 * RATE)
-    campus.live.glossary_of = lambda _course_id: ("a term",)
+    ada.post(f"/teach/{course.id}/glossary", text="a term")
     [job] = hold(campus, ada, course)
-    assert job.more and job.glossary == ("a term",)
+    assert job.more and [term.text for term in job.glossary] == ["a term"]
     answer(campus, job, HEARD[0], until=2 * RATE)
     [job] = settle(campus)
     assert (job.offset, job.context) == (2 * RATE, "The sum converges.")

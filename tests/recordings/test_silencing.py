@@ -2,8 +2,8 @@ import gevent
 import numpy as np
 import pytest
 
-from app.live import audio_files, recordings
-from app.live.recordings import Recordings
+from app.lectures import audio, audio_files
+from app.lectures.audio import AudioStore
 from engine.audio import read_audio
 
 RATE = 16_000
@@ -14,7 +14,7 @@ SOUND = (8000 * np.sin(np.arange(10 * RATE) ** 2 * 1e-6 + np.arange(10 * RATE) *
 @pytest.fixture
 def kept(tmp_path, in_process):
     """Ten seconds, still raw. Only the first test pays for child processes."""
-    kept = Recordings(tmp_path)
+    kept = AudioStore(tmp_path)
     assert kept.write(1, 0, SOUND.tobytes())
     return kept
 
@@ -47,7 +47,7 @@ def test_a_cut_in_a_running_lecture_holds_for_audio_that_comes_again(kept, tmp_p
     kept.silence(1, 3, 5)
     kept.wait()
     assert silent_seconds(np.fromfile(kept.path(1, "pcm"), "<i2")) == [3, 4]
-    for server in (kept, Recordings(tmp_path)):
+    for server in (kept, AudioStore(tmp_path)):
         server.write(1, 2 * RATE, SOUND[2 * RATE : 6 * RATE].tobytes())
         assert silent_seconds(np.fromfile(kept.path(1, "pcm"), "<i2")) == [3, 4]
     assert silent_seconds(finished(server)) == [3, 4]
@@ -62,7 +62,7 @@ def test_a_cut_that_comes_during_compression(kept, monkeypatch):
         if cuts:
             kept.silence(1, *cuts.pop())
 
-    monkeypatch.setattr(recordings, "work_apart", interrupted)
+    monkeypatch.setattr(audio, "run_in_subprocess", interrupted)
     assert silent_seconds(finished(kept)) == [1, 7]
 
 
@@ -73,7 +73,7 @@ def test_a_cut_survives_a_crash(kept, tmp_path, compressed):
     kept.silence(1, 9, 60)
     gevent.killall([*kept._finishing.values(), *kept._zeroing])
     kept.path(1, "part").write_bytes(b"half")
-    assert silent_seconds(finished(Recordings(tmp_path))) == [9]
+    assert silent_seconds(finished(AudioStore(tmp_path))) == [9]
 
 
 @pytest.mark.parametrize("compressed", [False, True])

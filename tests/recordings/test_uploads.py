@@ -3,8 +3,8 @@ import shutil
 import numpy as np
 import pytest
 
-from app.live.kept import kept_lines
-from app.recordings import first_pass, routes
+from app.features.recordings import first_pass, routes
+from app.lectures.transcript import kept_lines
 from engine.audio import read_audio
 from engine.bus import messages as m
 from tests.recordings.driving import RATE, answer, said, settle
@@ -140,8 +140,7 @@ def test_ending_it_midway_leaves_nothing(campus, ada, course, uploader, how):
     elif how == "withdraw":
         ada.post(f"/teach/consent/{course.id}/captions/withdraw")
     else:
-        campus.db.execute("DELETE FROM courses")
-        campus.live.sweep_recordings()
+        campus.person("admin", "administrator").post(f"/staff/courses/{course.id}/delete")
     assert settle(campus) == [] and m.Cancel(job.job) in campus.bus.commands
     answer(campus, job, LINE)
     assert not files(campus) and LINE.text.encode() not in campus.stored_bytes()
@@ -158,10 +157,10 @@ def test_withdrawing_the_audio_leaves_the_text_to_be_finished(campus, ada, cours
 def test_a_cut_reaches_the_audio_of_an_unfinished_upload(campus, uploader):
     uploader.upload(keep_audio="on")
     [job] = settle(campus)
-    campus.live.recordings.silence(1, 0, 1)
+    campus.audio.silence(1, 0, 1)
     answer(campus, job, LINE)
     settle(campus)
-    samples = np.frombuffer(b"".join(read_audio(campus.live.recordings.path(1))), "<i2")
+    samples = np.frombuffer(b"".join(read_audio(campus.audio.path(1))), "<i2")
     assert np.abs(samples[:RATE]).max() < 50 < np.abs(samples[2 * RATE :]).max()
 
 

@@ -6,7 +6,7 @@ import socket
 import requests
 import websocket
 
-from tests.web.harness import line
+from tests.support.harness import line
 
 
 def open_socket(server, query="", **options):

@@ -9,10 +9,10 @@ import pytest
 import socketio
 from flask import Flask
 
-from app.sockets import create_socketio
-from app.transport import internals
-from app.transport.http import WebServer
-from app.transport.internals import Rooms
+from app.core.sockets import create_socketio
+from app.core.transport import internals
+from app.core.transport.http import WebServer
+from app.core.transport.internals import Rooms
 from tests.scale.clients import open_socket
 
 

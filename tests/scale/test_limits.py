@@ -13,12 +13,12 @@ import requests
 import websocket
 from flask import Flask, url_for
 
-from app.transport import static
-from app.transport.http import LONGEST_RUN_S, WebServer
-from app.transport.internals import LARGEST_MESSAGE, LARGEST_VISITOR_MESSAGE, MOST_VISITOR_MESSAGES
+from app.core.transport import static
+from app.core.transport.http import LONGEST_RUN_S, WebServer
+from app.core.transport.internals import LARGEST_MESSAGE, LARGEST_VISITOR_MESSAGE, MOST_VISITOR_MESSAGES
 from engine.bus import messages as m
 from tests.scale.clients import Lecture, close_code, open_socket
-from tests.web.servers import ScriptedServer, until
+from tests.support.servers import ScriptedServer, until
 
 TEXT, CONTINUATION = websocket.ABNF.OPCODE_TEXT, websocket.ABNF.OPCODE_CONT
 

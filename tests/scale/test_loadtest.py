@@ -10,7 +10,7 @@ from array import array
 from msgspec import json as fast_json
 
 from app.loadtest.people import EARLIER, Hall, Reader, caption
-from tests.web.servers import ROOT
+from tests.support.servers import ROOT
 
 
 def loadtest(options, open_files, **environment):

@@ -7,11 +7,11 @@ import pytest
 from playwright.sync_api import expect
 
 from engine.bus import messages as m
+from tests.live.test_serve import refusal
 from tests.redis_server import RedisServer
 from tests.scale.clients import Lecture, Reader
-from tests.web.harness import READY, csrf_token, line
-from tests.web.servers import ScriptedServer, until
-from tests.web.test_serve import refusal
+from tests.support.harness import READY, csrf_token, line
+from tests.support.servers import ScriptedServer, until
 
 
 @pytest.fixture(scope="module")

@@ -6,9 +6,9 @@ import socket
 import requests
 import socketio
 
-from app.transport.internals import MOST_UNPOLLED
+from app.core.transport.internals import MOST_UNPOLLED
 from tests.scale.clients import Lecture, Reader
-from tests.web.servers import until
+from tests.support.servers import until
 
 
 def test_a_reader_that_stops_reading_is_dropped_and_catches_up(server):

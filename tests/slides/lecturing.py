@@ -2,7 +2,7 @@
 
 import io
 
-from tests.materials import samples
+from tests.glossary import samples
 
 PAGES = [
     ["Spectral methods", "The eigenvalues of the Laplacian describe a graph."],

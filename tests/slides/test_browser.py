@@ -5,9 +5,9 @@ from playwright.sync_api import expect
 
 from engine.bus import messages as m
 from tests.slides.lecturing import PDF, TALK
-from tests.web.browsing import PHONE
-from tests.web.harness import line
-from tests.web.servers import until
+from tests.support.browsing import PHONE
+from tests.support.harness import line
+from tests.support.servers import until
 
 
 def test_slides_follow_the_speech_the_presenter_and_the_archive(server, visit):

@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from app.common_words import common_words, written_in
-from app.slides.matching import Follower, Index, align
-from app.slides.rendering import readable
+from app.core.common_words import common_words, written_in
+from app.features.slides.matching import Follower, Index, align
+from app.features.slides.rendering import readable
 from tests.slides.lecturing import PAGES, TALK
 
 TEXTS = ["\n".join(page) for page in PAGES]

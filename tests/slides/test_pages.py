@@ -3,20 +3,20 @@ import io
 import pytest
 from PIL import Image
 
-from app.slides import rendering
+from app.features.slides import rendering
 from engine.bus import messages as m
 from tests.classroom.asking import get, post
-from tests.materials import samples
+from tests.glossary import samples
 from tests.slides.lecturing import PAGES, TALK, upload
-from tests.web.harness import line
+from tests.support.harness import line
 
 
 @pytest.fixture(autouse=True)
 def in_this_process(request, monkeypatch):
     """Starting three reading processes for each test would take most of the time."""
     if "apart" not in request.node.name:
-        for module in ("app.slides.decks", "app.materials.lecturer_pages"):
-            monkeypatch.setattr(f"{module}.read_apart", lambda _name, read, *values: read(*values))
+        for module in ("app.features.slides.decks", "app.features.glossary.lecturer_pages"):
+            monkeypatch.setattr(f"{module}.read_in_subprocess", lambda _name, read, *values: read(*values))
 
 
 def say(campus, *texts, first=0):
@@ -30,7 +30,9 @@ def end(campus, console):
     campus.wait(3600)
 
 
-def test_one_upload_read_apart_gives_terms_and_slides_once_the_lecture_starts(campus, ada, course, student):
+def test_one_upload_read_in_subprocess_gives_terms_and_slides_once_the_lecture_starts(
+    campus, ada, course, student
+):
     assert "new terms from week 1.pdf" in upload(ada, course)
     assert "Laplacian" in [row["text"] for row in campus.db["terms"].rows]
     assert ada.get("/c/1/slides/1/1.webp").status_code == 200
@@ -58,7 +60,7 @@ def test_one_upload_read_apart_gives_terms_and_slides_once_the_lecture_starts(ca
     ],
     ids=["pptx", "encrypted", "damaged", "long"],
 )
-def test_a_file_read_apart_is_refused_with_its_cause(campus, ada, course, content, cause):
+def test_a_file_read_in_subprocess_is_refused_with_its_cause(campus, ada, course, content, cause):
     assert cause in upload(ada, course, content)
     assert campus.db["decks"].count == 0 and not list(campus.data.glob("slides/*"))
 

@@ -1,16 +1,16 @@
 import pytest
 
-from tests.speech.rig import Rig
+from tests.speech.driving import Driver
 
 
 @pytest.fixture(scope="session")
-def shared_rig():
-    rig = Rig()
-    yield rig
-    rig.worker.translation.stop()
+def shared_driver():
+    driver = Driver()
+    yield driver
+    driver.worker.translation.stop()
 
 
 @pytest.fixture
-def rig(shared_rig):
-    shared_rig.reset()
-    return shared_rig
+def driver(shared_driver):
+    shared_driver.reset()
+    return shared_driver

@@ -9,7 +9,7 @@ import numpy as np
 import pysubs2
 import pytest
 
-from tests.speech.rig import AUDIO, RATE, pcm, script, spoken, wer
+from tests.speech.driving import AUDIO, RATE, pcm, script, spoken, wer
 
 
 def audimax(*arguments, audio=b""):

@@ -7,16 +7,17 @@ import pytest
 from engine.audio import read_audio
 from engine.errors import AudimaxError
 from engine.languages import language_code
+from engine.models import prefix
 from engine.models.device import Device
 from engine.models.store import obtain
 from engine.settings import EngineSettings
-from engine.speech import loading, prefix
+from engine.speech import loading
 from engine.speech.interpreting import interpreted
 from engine.speech.pieces import group_tokens, tokens_of
 from engine.speech.recording import transcribe
 from engine.speech.whisper import Request, Whisper
-from tests.speech.rig import AUDIO as FIXTURES
-from tests.speech.rig import RATE, spoken
+from tests.speech.driving import AUDIO as FIXTURES
+from tests.speech.driving import RATE, spoken
 
 AUDIO = (spoken("en")[: int(6.4 * RATE)] / 32768).astype("float32")
 
@@ -35,8 +36,8 @@ def stock(tmp_path_factory):
 
 
 @pytest.mark.parametrize("beam", [0, 1, 3])
-def test_a_prefix_read_in_parallel_continues_like_one_forced_step_by_step(rig, stock, beam):
-    whisper = rig.worker.model.whisper
+def test_a_prefix_read_in_parallel_continues_like_one_forced_step_by_step(driver, stock, beam):
+    whisper = driver.worker.model.whisper
     history = whisper.tokenize(" Hello! Let us begin.")
     whole = whisper.hear([Request(AUDIO, "en", history, beam=1)])[0].pieces
     assert len(whole) > 12
@@ -66,26 +67,26 @@ def test_nearly_all_of_a_prefix_is_read_in_parallel_at_one_length():
     assert [prompt.forced for prompt in prompts] == [1, 1, 3]
 
 
-def test_characters_split_over_tokens_are_whole_or_absent(rig):
-    whisper = rig.worker.model.whisper
+def test_characters_split_over_tokens_are_whole_or_absent(driver):
+    whisper = driver.worker.model.whisper
     tokens = whisper.tokenize("矩阵的秩，SVD分解鑫")[:-1]
     found = group_tokens(tokens, [1.0] * len(tokens), "zh", whisper._text.decode)
     assert "".join(piece.text for piece in found) == "矩阵的秩，SVD分解"
     assert "SVD" in [piece.text for piece in found] and tokens_of(found) == tokens[: len(tokens_of(found))]
 
 
-def test_every_spoken_language_has_a_standard_code_that_whisper_takes(rig):
-    whisper = rig.worker.model.whisper
+def test_every_spoken_language_has_a_standard_code_that_whisper_takes(driver):
+    whisper = driver.worker.model.whisper
     assert [language_code(lang) for lang in whisper.languages] == list(whisper.languages)
     assert len({tuple(whisper._task("transcribe", lang)) for lang in whisper.languages}) == 99
 
 
-def test_a_control_token_in_a_term_stays_text(rig):
-    assert max(rig.worker.model.whisper.tokenize("<|endoftext|>")) < 50257
+def test_a_control_token_in_a_term_stays_text(driver):
+    assert max(driver.worker.model.whisper.tokenize("<|endoftext|>")) < 50257
 
 
-def test_whisper_translates_each_line_of_a_recording_from_its_own_audio(rig):
-    whisper, path = rig.worker.model.whisper, FIXTURES / "de.opus"
+def test_whisper_translates_each_line_of_a_recording_from_its_own_audio(driver):
+    whisper, path = driver.worker.model.whisper, FIXTURES / "de.opus"
     captions = list(interpreted(transcribe(read_audio(path), "de", whisper), read_audio(path), whisper))
     german, english = captions[::2], captions[1::2]
     assert [(c.id, c.start, "en", "de") for c in german] == [

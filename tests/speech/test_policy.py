@@ -13,7 +13,7 @@ from engine.speech import display, policy
 from engine.speech.lines import Lines, text_of
 from engine.speech.terms import Terms
 from engine.speech.tidy import hidden_spans
-from tests.speech.rig import pieces
+from tests.speech.driving import pieces
 
 
 def test_words_commit_once_enough_audio_follows_and_doubtful_ones_later():

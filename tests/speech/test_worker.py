@@ -13,131 +13,131 @@ from engine.pacing import CALM_S, Pacer
 from engine.settings import EngineSettings
 from engine.speech.stream import SpeechStream
 from engine.speech.whisper import Hearing
-from tests.speech.rig import RATE, pcm, pieces, script, silence, spoken, wer
+from tests.speech.driving import RATE, pcm, pieces, script, silence, spoken, wer
 
 ENGLISH = spoken("en")
 
 
-def test_halls_share_passes_and_keep_their_own_text(rig):
-    rig.open("early")
-    rig.play(ENGLISH[: 6 * RATE], ["early"])
-    rig.open("late")
-    rig.open("german", "de")
+def test_halls_share_passes_and_keep_their_own_text(driver):
+    driver.open("early")
+    driver.play(ENGLISH[: 6 * RATE], ["early"])
+    driver.open("late")
+    driver.open("german", "de")
     sounds = {"early": ENGLISH[6 * RATE :], "late": ENGLISH, "german": spoken("de")}
     for at in range(0, 16 * RATE, RATE // 2):
         for name, sound in sounds.items():
-            rig.send(sound[at : at + RATE // 2], name)
-        rig.work()
-    assert wer(script("en"), rig.close("early")) < 0.1
-    assert wer(script("en"), rig.close("late")) < 0.1
-    assert "Guten Morgen" in rig.close("german")
+            driver.send(sound[at : at + RATE // 2], name)
+        driver.work()
+    assert wer(script("en"), driver.close("early")) < 0.1
+    assert wer(script("en"), driver.close("late")) < 0.1
+    assert "Guten Morgen" in driver.close("german")
 
 
-def test_a_hall_with_a_backlog_does_not_keep_another_waiting(rig):
-    rig.open("behind")
-    rig.open("live")
-    rig.send(np.tile(ENGLISH, 5), "behind")
-    rig.send(ENGLISH[: 3 * RATE], "live")
-    rig.worker.step()
-    assert rig.captions("live")[-1].text.startswith("Good morning")
-    assert wer(script("en") * 5, rig.close("behind")) < 0.15
+def test_a_hall_with_a_backlog_does_not_keep_another_waiting(driver):
+    driver.open("behind")
+    driver.open("live")
+    driver.send(np.tile(ENGLISH, 5), "behind")
+    driver.send(ENGLISH[: 3 * RATE], "live")
+    driver.worker.step()
+    assert driver.captions("live")[-1].text.startswith("Good morning")
+    assert wer(script("en") * 5, driver.close("behind")) < 0.15
 
 
-def test_a_hall_beyond_capacity_is_refused_and_the_others_go_on(rig):
+def test_a_hall_beyond_capacity_is_refused_and_the_others_go_on(driver):
     for name in ("hall", "b", "c", "d", "one too many"):
-        rig.open(name)
-    [refusal] = rig.of(bus.Failed)
+        driver.open(name)
+    [refusal] = driver.of(bus.Failed)
     assert refusal.name == "one too many" and "carries 4" in refusal.reason
-    rig.play(ENGLISH[: 3 * RATE])
-    assert rig.close().startswith("Good morning")
+    driver.play(ENGLISH[: 3 * RATE])
+    assert driver.close().startswith("Good morning")
 
 
-def test_a_language_that_whisper_lacks_is_refused(rig):
-    rig.open(lang="zu")
-    assert "Zulu" in rig.of(bus.Failed)[0].reason
+def test_a_language_that_whisper_lacks_is_refused(driver):
+    driver.open(lang="zu")
+    assert "Zulu" in driver.of(bus.Failed)[0].reason
 
 
-def test_resuming_from_the_last_stable_word_loses_and_doubles_nothing(rig):
-    rig.open()
-    rig.play(ENGLISH[: int(9.6 * RATE)])
-    last = rig.captions()[-1]
-    assert last.stable_end and rig.of(bus.Progress)[-1].settled <= last.start * RATE + 1
-    before = " ".join([*(line.text for line in rig.finals()), last.text[: last.stable]])
+def test_resuming_from_the_last_stable_word_loses_and_doubles_nothing(driver):
+    driver.open()
+    driver.play(ENGLISH[: int(9.6 * RATE)])
+    last = driver.captions()[-1]
+    assert last.stable_end and driver.of(bus.Progress)[-1].settled <= last.start * RATE + 1
+    before = " ".join([*(line.text for line in driver.finals()), last.text[: last.stable]])
     offset = int(last.stable_end * RATE)
-    rig.reset()
-    rig.open(offset=offset, first_line=last.id + 1)
-    rig.play(ENGLISH[offset:])
-    assert wer(script("en"), f"{before} {rig.close()}") < 0.1
-    assert rig.captions()[0].id == last.id + 1
+    driver.reset()
+    driver.open(offset=offset, first_line=last.id + 1)
+    driver.play(ENGLISH[offset:])
+    assert wer(script("en"), f"{before} {driver.close()}") < 0.1
+    assert driver.captions()[0].id == last.id + 1
 
 
-def test_repeated_audio_is_heard_once_and_a_gap_is_marked_in_place(rig):
-    rig.open()
-    rig.send(ENGLISH[: 3 * RATE])
-    rig.worker.handle(bus.Audio("hall", RATE, pcm(ENGLISH[RATE : 3 * RATE])))
-    rig.worker.handle(bus.Audio("hall", 11 * RATE, pcm(ENGLISH[11 * RATE :])))
-    rig.close()
-    first, gap, last = rig.finals()
+def test_repeated_audio_is_heard_once_and_a_gap_is_marked_in_place(driver):
+    driver.open()
+    driver.send(ENGLISH[: 3 * RATE])
+    driver.worker.handle(bus.Audio("hall", RATE, pcm(ENGLISH[RATE : 3 * RATE])))
+    driver.worker.handle(bus.Audio("hall", 11 * RATE, pcm(ENGLISH[11 * RATE :])))
+    driver.close()
+    first, gap, last = driver.finals()
     assert wer("Good morning and welcome to the lecture", first.text) == 0
     assert (gap.mark, gap.text, gap.end) == ("lost", "", 11) and gap.start == pytest.approx(3, abs=0.1)
     assert last.text.endswith("questions.")
 
 
-def test_on_hardware_that_is_too_slow_lag_is_bounded_and_the_reader_is_told(rig):
-    rig.open()
+def test_on_hardware_that_is_too_slow_lag_is_bounded_and_the_reader_is_told(driver):
+    driver.open()
     speech = np.tile(ENGLISH, 20)
     for at in range(0, len(speech), 25 * RATE):  # a pass takes 25 s
-        rig.send(speech[at : at + 25 * RATE])
-        rig.now += 25
-        rig.worker.step()
-        assert rig.offsets["hall"] - rig.worker.heard("hall") < 60 * RATE
-    paces = list(dict.fromkeys(progress.pace for progress in rig.of(bus.Progress)))
+        driver.send(speech[at : at + 25 * RATE])
+        driver.now += 25
+        driver.worker.step()
+        assert driver.offsets["hall"] - driver.worker.heard("hall") < 60 * RATE
+    paces = list(dict.fromkeys(progress.pace for progress in driver.of(bus.Progress)))
     assert paces[-3:] == ["longer_steps", "stable_only", "smaller_model"]
-    assert any(line.mark == "lost" for line in rig.finals())
-    rig.play(silence(60), step_s=1)
-    assert rig.of(bus.Progress)[-1].pace == "live"
+    assert any(line.mark == "lost" for line in driver.finals())
+    driver.play(silence(60), step_s=1)
+    assert driver.of(bus.Progress)[-1].pace == "live"
 
 
-def test_audio_that_arrives_during_a_slow_pass_counts_as_waiting(rig, monkeypatch):
-    inbox, hear = queue.Queue(), rig.worker.model.whisper.hear
+def test_audio_that_arrives_during_a_slow_pass_counts_as_waiting(driver, monkeypatch):
+    inbox, hear = queue.Queue(), driver.worker.model.whisper.hear
     coming = [bus.Audio("hall", at, pcm(ENGLISH[at : at + 3 * RATE])) for at in range(0, 9 * RATE, 3 * RATE)]
 
     def slowly(batch):
-        rig.now += 3
+        driver.now += 3
         inbox.put(coming.pop(0) if coming else None)
         return hear(batch)
 
-    monkeypatch.setattr(rig.worker.model.whisper, "hear", slowly)
-    monkeypatch.setattr(rig.worker.translation, "stop", lambda: None)
-    rig.open()
+    monkeypatch.setattr(driver.worker.model.whisper, "hear", slowly)
+    monkeypatch.setattr(driver.worker.translation, "stop", lambda: None)
+    driver.open()
     inbox.put(coming.pop(0))
-    rig.worker.run(inbox)
-    assert rig.of(bus.Progress)[-1].pace == "longer_steps"
+    driver.worker.run(inbox)
+    assert driver.of(bus.Progress)[-1].pace == "longer_steps"
 
 
-def test_audio_sent_after_an_outage_is_worked_off_whole(rig):
+def test_audio_sent_after_an_outage_is_worked_off_whole(driver):
     speech, cut = np.tile(ENGLISH, 6), int(1.5 * RATE)
-    rig.open()
-    rig.play(speech[:cut])
-    rig.send(speech[cut : cut + 1600])  # less than a step
+    driver.open()
+    driver.play(speech[:cut])
+    driver.send(speech[cut : cut + 1600])  # less than a step
     for seconds in (1, 80):
-        rig.now += seconds
-        rig.work()
-    rig.send(speech[cut + 1600 :])
-    while rig.worker.step():
-        rig.now += 9
-    assert wer(script("en") * 6, rig.close()) < 0.15
-    assert not any(line.mark for line in rig.finals())
+        driver.now += seconds
+        driver.work()
+    driver.send(speech[cut + 1600 :])
+    while driver.worker.step():
+        driver.now += 9
+    assert wer(script("en") * 6, driver.close()) < 0.15
+    assert not any(line.mark for line in driver.finals())
 
 
-def test_other_halls_economise_before_one_with_priority(rig):
-    rig.open("hall")
-    rig.open("needed", priority=True)
+def test_other_halls_economise_before_one_with_priority(driver):
+    driver.open("hall")
+    driver.open("needed", priority=True)
     for name in ("hall", "needed"):
-        rig.send(ENGLISH[: 2 * RATE], name)
-    rig.now += 1.5
-    rig.work()
-    assert {each.stream: each.pace for each in rig.of(bus.Progress)} == {
+        driver.send(ENGLISH[: 2 * RATE], name)
+    driver.now += 1.5
+    driver.work()
+    assert {each.stream: each.pace for each in driver.of(bus.Progress)} == {
         "hall": "longer_steps",
         "needed": "live",
     }

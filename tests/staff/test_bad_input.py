@@ -6,14 +6,14 @@ import re
 import pytest
 from werkzeug.datastructures import ImmutableMultiDict
 
-from app.database import insert
-from app.quality import tasks
-from app.security import LARGEST_REQUEST, limiter
-from app.surveys import store
-from app.uploads.apart import LARGEST_FILE_MB, MEGABYTE
-from tests.archive.shelf import keep, translation
-from tests.staff.test_roles import FORM, World
-from tests.web.harness import line
+from app.core.database import insert
+from app.core.files.subprocesses import LARGEST_FILE_MB, MEGABYTE
+from app.core.security import LARGEST_REQUEST, limiter
+from app.features.quality import tasks
+from app.features.study.surveys import store
+from tests.archive.lectures import keep, translation
+from tests.campus.test_roles import FORM, World
+from tests.support.harness import line
 
 USUAL = FORM | {
     **{"date": "2027-01-05", "day": "2027-01-04", "weeks": "2", "lines": "5", "lecture": "1", "q": "step"},
@@ -126,7 +126,7 @@ def test_a_body_that_is_too_large_is_refused_unread(world, who, size):
 
 def test_nonsense_in_a_field_breaks_no_route(world, monkeypatch):
     monkeypatch.setattr(world.campus.app.request_class, "parameter_storage_class", Fields)
-    monkeypatch.setattr("app.accounts.users.off_loop", lambda *_arguments: "")  # hashing takes 0.1 s
+    monkeypatch.setattr("app.campus.accounts.users.off_loop", lambda *_arguments: "")  # hashing takes 0.1 s
     broken, tried = [], 0
     for endpoint, method, path in world.requests():
         usual = USUAL | SPECIAL.get(endpoint, {})

@@ -4,9 +4,9 @@ from datetime import date, timedelta
 
 from playwright.sync_api import expect
 
-from app.accounts import users
-from tests.web.harness import PASSWORD, PASSWORD_HASH
-from tests.web.test_accessibility import NARROWEST, check
+from app.campus.accounts import users
+from tests.live.test_accessibility import NARROWEST, check
+from tests.support.harness import PASSWORD, PASSWORD_HASH
 
 
 def test_from_a_timetable_file_to_a_lecturer_with_a_course(visit, server, tmp_path):

@@ -11,14 +11,14 @@ import types
 import numpy as np
 import pytest
 
+from app.campus import bookings, halls
 from app.capture import sources
 from app.capture.computer import HallComputer
 from app.capture.outbox import MOST_KEPT, Order, Outbox
-from app.timetable import bookings, halls
 from engine.bus import messages as m
 from engine.errors import AudimaxError
-from tests.web.browsing import write_wav
-from tests.web.servers import ROOT, until
+from tests.support.browsing import write_wav
+from tests.support.servers import ROOT, until
 
 LIVE = Order(lecture=1, capture=True, take=0, run="a")
 TENTH = bytes(3200)

@@ -5,12 +5,12 @@ import re
 
 import gevent
 
-from app.accounts import users
-from app.timetable import bookings
+from app.campus import bookings
+from app.campus.accounts import users
 from engine.bus import messages as m
-from tests.archive.shelf import keep
-from tests.staff.office import HEADER, shown
-from tests.web.harness import Socket, line
+from tests.archive.lectures import keep
+from tests.campus.timetables import HEADER, shown
+from tests.support.harness import Socket, line
 
 
 def test_a_halls_key_is_shown_once_and_can_be_replaced_and_revoked(campus, admin):
@@ -101,7 +101,7 @@ def test_deleting_a_course_leaves_nothing_of_its_lectures(campus, admin, ada, co
     admin.post(f"/staff/courses/{course.id}/delete")
     assert not reader.connected
     assert b"Unforgettable" not in campus.stored_bytes()
-    assert not list(campus.live.recordings.lecture_ids())
+    assert not list(campus.audio.lecture_ids())
 
 
 def test_deleting_a_person_deletes_what_they_kept(campus, admin, ada, course):

@@ -5,9 +5,10 @@ import io
 import re
 import secrets
 
-from app.live.consent import Choices
-from app.surveys import store
-from tests.web.harness import csrf_token
+from app.features.study.surveys import store
+from app.lectures.consent import Choices
+from app.live import control
+from tests.support.harness import csrf_token
 
 DAY = 24 * 3600
 LEVELS = {"native": 0, "other": 2}
@@ -17,8 +18,8 @@ class Lecture:
     def __init__(self, study, course, hall=None, **choices):
         self.campus, self.course = study.campus, course
         with self.campus.app.app_context():
-            self.session = self.campus.live.begin(
-                course, study.ada.user.id, "en", Choices(**choices), "a-browser", hall_id=hall and hall.id
+            self.session = control.begin(
+                course, [study.ada.user.id], "en", Choices(**choices), "a-browser", hall_id=hall and hall.id
             )
         self.id, self.student = self.session.lecture.id, self.campus.visitor().join(course)
         self.token = self.student.token()
@@ -46,7 +47,7 @@ class Lecture:
 
     def end(self):
         with self.campus.app.app_context():
-            self.campus.live.stop(self.session)
+            control.stop(self.session)
         self.campus.wait(1)
 
 
@@ -62,9 +63,9 @@ class Study:
         return lecture
 
     def skip(self, days=7):
-        for session in list(self.campus.live.all_running()):
+        for session in list(self.campus.sessions.all_running()):
             with self.campus.app.app_context():
-                self.campus.live.stop(session)
+                control.stop(session)
         for seconds in (3600, 60, 60, days * DAY - 3720):
             self.campus.wait(seconds)
 

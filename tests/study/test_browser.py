@@ -7,12 +7,12 @@ import socket
 import pytest
 from playwright.sync_api import expect
 
-from app.accounts import users
+from app.campus.accounts import users
 from benchmarks import study as made_up
-from tests.web.browsing import PHONE
-from tests.web.harness import PASSWORD_HASH, line
-from tests.web.servers import ScriptedServer, until
-from tests.web.test_accessibility import NARROWEST, check
+from tests.live.test_accessibility import NARROWEST, check
+from tests.support.browsing import PHONE
+from tests.support.harness import PASSWORD_HASH, line
+from tests.support.servers import ScriptedServer, until
 
 AGENT = "Mozilla/5.0 TelltaleBrowser/77.1"
 HIDE = """hidden => {

@@ -2,10 +2,10 @@
 
 import pytest
 
-from app.database import insert
-from app.live import kept
-from app.study.terms import all_terms
-from tests.web.harness import line
+from app.core.database import insert
+from app.features.study.terms import all_terms
+from app.lectures import transcript
+from tests.support.harness import line
 
 
 def dates(campus):
@@ -50,7 +50,7 @@ def test_only_the_fixed_breakdowns_exist(study, query):
 def test_flagged_text_follows_the_courses_access_rule(study, course, campus):
     lecture = study.lecture(course, keep_text=True)
     lecture.end()
-    kept.keep_lines(campus.db, lecture.id, [line(0, "The radiant."), line(1, "The hessian.")])
+    transcript.keep_lines(campus.db, lecture.id, [line(0, "The radiant."), line(1, "The hessian.")])
     for id, count in ((0, 7), (1, 2)):
         insert(campus.db, "flags", lecture_id=lecture.id, line_id=id, lang="en", count=count)
     assert study.rows("flagged") == []

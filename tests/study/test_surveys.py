@@ -5,7 +5,7 @@ import io
 import openpyxl
 import pytest
 
-from app.surveys import store, student_pages
+from app.features.study.surveys import store, student_pages
 from engine.bus import messages as m
 
 OVERALL = "Overall, the captions were good."

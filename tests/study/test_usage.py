@@ -4,12 +4,13 @@ import secrets
 
 import pytest
 
-from app.live import kept
-from app.study import counting, student_pages
-from app.study.conditions import VERSION
-from app.study.visits import visit_key
+from app.features.study import counting, student_pages
+from app.features.study.conditions import VERSION
+from app.features.study.counting import Counting
+from app.features.study.visits import visit_key
+from app.lectures import transcript
 from engine.bus import messages as m
-from tests.web.harness import READY, line
+from tests.support.harness import READY, line
 
 
 def heartbeat(lecture, **values):
@@ -118,7 +119,7 @@ def test_a_small_course_cannot_be_had_by_subtraction(study, campus, ada):
 
 def test_the_languages_of_a_lone_lecture_cannot_be_had_by_subtraction(study, campus, ada):
     english, german = (study.lecture(campus.course(ada, title)) for title in ("English", "German"))
-    campus.app.extensions["counting"].watches[german.id].lang = "de"
+    campus.service(Counting).watches[german.id].lang = "de"
     english.visits(8, lang="en", view="transcript")
     english.visits(2, lang="zh")
     german.visits(6, lang="zh")
@@ -153,7 +154,7 @@ def test_ids_go_when_the_lecture_is_closed(study, course, campus):
     )
     campus.wait(counting.OPEN_AFTER_END_S)
     assert visit_key(id).encode() not in campus.stored_bytes()
-    assert not campus.app.extensions["counting"].watches
+    assert not campus.service(Counting).watches
     assert lecture.student.http.post(**heartbeat(lecture)).json == {"counted": False}
 
 
@@ -164,7 +165,7 @@ def test_opting_out_and_global_privacy_control(study, course, campus):
     assert "so you are not counted" in http.get("/counted", headers={"Sec-GPC": "1"}).text
     lecture.student.post("/counted", counted="no")
     assert http.post(**heartbeat(lecture)).json == {"counted": False}
-    assert not campus.app.extensions["counting"].watches[lecture.id].visits
+    assert not campus.service(Counting).watches[lecture.id].visits
     lecture.student.post("/counted", counted="yes")
     assert http.post(**heartbeat(lecture)).json["counted"]
 
@@ -219,7 +220,7 @@ def test_archive_use_is_counted_unless_the_reader_objects(study, course, campus)
     lecture = study.lecture(course, keep_text=True)
     lecture.end()
     campus.bus.emit(m.Closed(campus.bus.stream))
-    kept.keep_lines(campus.db, lecture.id, [line(0, "The gradient.")])
+    transcript.keep_lines(campus.db, lecture.id, [line(0, "The gradient.")])
     page = f"/c/{course.id}/lectures/{lecture.id}"
     for headers in [{}] * 5 + [{"Sec-GPC": "1"}]:
         for path in (page, f"{page}/download?format=srt"):

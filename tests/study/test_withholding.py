@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from app.study import sums, totals
-from app.study.sums import Sums, in_blocks
-from app.study.withholding import blocks_of
+from app.features.study import sums, totals
+from app.features.study.sums import Sums, in_blocks
+from app.features.study.withholding import blocks_of
 
 seeded = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 

@@ -1,0 +1,1 @@
+"""Accounts, courses, halls, bookings and glossaries, and who may do what with them."""

@@ -1,0 +1,1 @@
+"""A course's glossary, and finding its terms in files."""

@@ -1,0 +1,18 @@
+from flask import Flask
+
+from app.core.context import provide
+from app.core.i18n import N_
+from app.core.pages import Link, add_link, fill_slot
+from app.features.glossary import lecturer_pages, reader_pages, staff_page
+from app.features.glossary.suggestions import Suggestions
+
+
+def register(app: Flask) -> None:
+    provide(Suggestions())
+    for pages in (lecturer_pages, reader_pages, staff_page):
+        app.register_blueprint(pages.blueprint)
+    for slot in ("course_before", "console"):
+        fill_slot(slot, "glossary/card.html")
+    for slot in ("reader_end", "reader_settings"):
+        fill_slot(slot, f"glossary/{slot}.html")
+    add_link("main", Link(N_("Languages"), "languages.overview", ("administrator",), order=60))

@@ -1,0 +1,25 @@
+import itertools
+
+from flask import Flask
+
+from app.core.context import provide
+from app.core.events import listen
+from app.core.pages import fill_slot
+from app.core.scheduler import scheduler
+from app.features.recordings import first_pass, routes, second_pass, uploads
+from app.features.recordings.pieces import Transcriber
+from app.lectures.events import Erased, LectureEnded
+
+
+def register(app: Flask) -> None:
+    intake = provide(uploads.Intake())
+    transcriber = provide(Transcriber(lambda: itertools.chain(first_pass.waiting(), second_pass.waiting())))
+    scheduler().every(1, intake.tick)
+    scheduler().every(1, transcriber.tick)
+    listen(LectureEnded, second_pass.enlist)
+    listen(Erased, intake.follow_erasure)
+    app.register_blueprint(routes.blueprint)
+    app.jinja_env.globals["second_pass_pending"] = second_pass.is_pending
+    fill_slot("course", "recordings/card.html")
+    fill_slot("archive_course", "recordings/link.html")
+    fill_slot("archive_tools", "recordings/status.html")

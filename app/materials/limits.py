@@ -1,7 +1,0 @@
-"""How much a course may hand in."""
-
-MOST_FILES = 20
-MOST_PAGES = 2_000
-MOST_CHARACTERS = 5_000_000
-MOST_TERMS = 5_000
-LONGEST_TERM = 100

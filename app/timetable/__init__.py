@@ -1,1 +1,0 @@
-"""Halls, courses and their bookings, and who may read or manage a course."""

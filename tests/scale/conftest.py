@@ -1,3 +1,0 @@
-from tests.web.conftest import browser, playwright, server, visit
-
-__all__ = ["browser", "playwright", "server", "visit"]
