@@ -1,6 +1,22 @@
 from sqlite_utils import Database, Migrations
 
+from app.core.restore_rules import Table
+
 migrations = Migrations("timetable")
+
+TABLES = {
+    "halls": Table("name slug imported_as", as_now="key_hash"),
+    "courses": Table(
+        "title lang priority requests imported_as imported_lecturers number", as_now="code access"
+    ),
+    "imports": Table("file_name hall", rows="as_backed_up"),
+    "course_members": Table(as_now="role"),
+    "bookings": Table(
+        "import_id uid occurrence imported_hall_id imported_start",
+        as_now="course_id hall_id starts_at ends_at cancelled substitute_id edited",
+    ),
+    "notices": Table("hall_id text starts_at ends_at"),
+}
 
 
 @migrations()

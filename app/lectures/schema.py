@@ -1,7 +1,29 @@
 from sqlite_utils import Database, Migrations
 
+from app.core.restore_rules import Table
+
 migrations = Migrations("live")
 search_migrations = Migrations("archive")
+
+TABLES = {
+    "lectures": Table(
+        "course_id hall_id booking_id user_id lang state started_at ended_at sender take "
+        "stops_at title origin transcribed version",
+        as_now="keep_text keep_audio",
+    ),
+    "consents": Table(
+        "user_id course_id purpose lecture_id booking_id given_at",
+        as_now="valid_until replaced_at withdrawn_at",
+    ),
+    "consent_exceptions": Table(rows="as_now"),
+    "kept_lines": Table(
+        "lecture_id id lang source text start end mark revision machine cut version words",
+        rows="as_backed_up",
+    ),
+    "search_words": Table("lines", rows="as_backed_up"),
+    "automatic_starts": Table(),
+    "cuts": Table("lecture_id first_line last_line start_s end_s cut_at"),
+}
 
 
 @migrations()

@@ -37,6 +37,7 @@ SCHEMAS = (
     operations,
 )
 """Each after those whose tables it refers to."""
+TABLES = {name: rule for schema in SCHEMAS for name, rule in schema.TABLES.items()}
 
 
 def open_database(data: Path) -> Database:

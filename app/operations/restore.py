@@ -14,8 +14,8 @@ from sqlite_utils import Database
 from app.core.database import OWED
 from app.core.locking import server_lock
 from app.lectures import erasure
-from app.operations import deletions
 from app.operations.backup import AUDIO, DATABASE, FORMAT, MANIFEST, SECRET_KEY, SLIDE, Manifest, end_lectures
+from app.operations.carrying_over import carry_over
 from app.operations.data_folder import open_database
 from engine.errors import AudimaxError
 
@@ -98,7 +98,7 @@ def _stage(archive: zipfile.ZipFile, staged: Path, grown: list[Path]) -> None:
     _extract(archive, DATABASE, staged)
     with open_database(staged) as db:
         _require_sound(db)
-        cuts = [cut for folder in grown for cut in deletions.carry_over(db, folder / DATABASE)]
+        cuts = [cut for folder in grown for cut in carry_over(db, folder / DATABASE)]
         owners = {
             AUDIO: {str(row[0]) for row in db.execute("SELECT id FROM lectures WHERE keep_audio")},
             SLIDE: {str(row[0]) for row in db.execute("SELECT id FROM decks")},

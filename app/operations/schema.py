@@ -1,6 +1,12 @@
 from sqlite_utils import Database, Migrations
 
+from app.core.restore_rules import Table
+
 migrations = Migrations("operations")
+
+TABLES = {
+    "backups": Table("made_at whole", rows="as_backed_up"),
+}
 
 
 @migrations()

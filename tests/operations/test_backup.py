@@ -3,13 +3,13 @@
 import sqlite3
 import zipfile
 
-import gevent
 import numpy as np
 import pytest
 
-from app.campus import courses, halls
+from app.campus import bookings, courses, halls
 from app.campus.accounts import users
 from app.core.locking import server_lock
+from app.lectures import consent
 from app.lectures.erasure import withdraw
 from app.operations.backup import MANIFEST
 from engine.audio import read_audio
@@ -23,14 +23,6 @@ TONE = (8000 * np.sin(np.arange(16_000) / 5)).astype("<i2").tobytes()
 @pytest.fixture
 def campus(tmp_path):
     return Campus(tmp_path / "data")
-
-
-def close(campus):
-    """A second pass that is under way would meet the closed database, in some later test."""
-    gevent.sleep(0.01)
-    gevent.get_hub().threadpool.join()
-    gevent.sleep(0.01)
-    campus.db.close()
 
 
 @pytest.fixture
@@ -49,7 +41,7 @@ def back_up(audimax, campus, file):
 @pytest.fixture
 def restore(audimax, campus, file):
     def run(source=file, data=campus.data):
-        close(campus)
+        campus.db.close()
         status, _out, said = audimax("restore", source, "--data", data)
         assert status == 0, said
         restored = Campus(data, campus.clock)
@@ -148,6 +140,40 @@ def test_what_was_taken_back_since_stays_so(campus, ada, course, back_up, restor
     assert b"Made after the backup" in (aside / "audimax.db").read_bytes()
 
 
+def test_rights_that_were_taken_back_since_do_not_return(campus, ada, admin, course, back_up, restore):
+    bob, cleo, hall = campus.person("bob"), campus.person("cleo"), campus.hall()
+    stood_in, moved, handed_on = (campus.book(course, hall, 1440 * day) for day in (1, 2, 3))
+    ada.post(f"/teach/bookings/{stood_in}/substitute", email=bob.user.email)
+    ada.post(f"/teach/{course.id}", title="Algebra", lang="en", access="code", auto_start="on")
+    courses.add_member(campus.db, course.id, cleo.user.id, "lecturer")
+    users.link_identity(campus.db, cleo.user, "campus 17", "Cleo")
+    old_cookies = dict(ada.http._cookies)
+    back_up()
+    ada.post(f"/teach/bookings/{stood_in}/substitute", email="")
+    ada.post(f"/teach/bookings/{handed_on}/substitute", email=campus.person("newcomer").user.email)
+    ada.post(
+        f"/teach/bookings/{moved}/move", hall=hall.slug, start="2027-02-01T08:00", end="2027-02-01T09:00"
+    )
+    ada.post(f"/teach/{course.id}", title="Algebra", lang="en", access="code")
+    ada.post("/sign-out")
+    admin.post(f"/staff/people/{cleo.user.id}/unlink")
+    users.link_identity(campus.db, bob.user, "campus 17", "Bob")
+    courses.add_member(campus.db, course.id, cleo.user.id, "assistant")
+    now = [bookings.get_booking(campus.db, each) for each in (stood_in, moved)]
+
+    restored = restore()
+    assert bookings.coming_bookings(restored.db, course.id, 0) == now and now[0].substitute_id is None
+    assert [users.get_user(restored.db, each.user.id).oidc_identity for each in (bob, cleo)] == [
+        "campus 17",
+        None,
+    ]
+    assert courses.member_role(restored.db, course.id, cleo.user.id) == "assistant"
+    assert not consent.starts_automatically(restored.db, ada.user.id, course.id)
+    returning = restored.visitor()
+    returning.http._cookies = old_cookies
+    assert returning.get("/teach").location.startswith("/sign-in")
+
+
 def test_a_later_backup_after_an_earlier_one_brings_back_its_lectures_but_no_deleted_one(
     campus, ada, course, back_up, restore, audimax, tmp_path
 ):
@@ -155,7 +181,7 @@ def test_a_later_backup_after_an_earlier_one_brings_back_its_lectures_but_no_del
     stays, deleted = held(campus, ada, course), held(campus, ada, course)
     back_up()
     ada.post(f"{deleted.page}/delete")
-    close(campus)
+    campus.db.close()
     assert audimax("restore", monday, "--data", campus.data)[0] == 0
     assert [row["id"] for row in restore().db["lectures"].rows] == [stays.id]
 
@@ -202,7 +228,7 @@ def test_a_restore_that_is_refused_changes_nothing(
     campus, ada, back_up, audimax, file, tmp_path, fault, cause
 ):
     back_up()
-    close(campus)
+    campus.db.close()
     database, whole = campus.data / "audimax.db", file.read_bytes()
 
     def newer(entries):

@@ -36,9 +36,12 @@ def csrf_token(html):
 
 @dataclass
 class Clock:
+    """It creeps, as no two readings of a real one are equal."""
+
     now: float = MONDAY_TEN
 
     def __call__(self):
+        self.now += 1e-6
         return self.now
 
 

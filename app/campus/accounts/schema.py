@@ -2,7 +2,14 @@ import hashlib
 
 from sqlite_utils import Database, Migrations
 
+from app.core.restore_rules import Table
+
 migrations = Migrations("accounts")
+
+TABLES = {
+    "users": Table("name", as_now="email role password_hash active oidc_identity link_hash link_expires_at"),
+    "sign_ins": Table("user_id", as_now="token_hash"),
+}
 
 
 @migrations()

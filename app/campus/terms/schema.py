@@ -1,6 +1,13 @@
 from sqlite_utils import Database, Migrations
 
+from app.core.restore_rules import Table
+
 migrations = Migrations("materials")
+
+TABLES = {
+    "terms": Table("course_id text key lang translations keep found_in"),
+    "starter_glossaries": Table(),
+}
 
 
 @migrations()

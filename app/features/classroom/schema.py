@@ -1,6 +1,17 @@
 from sqlite_utils import Database, Migrations
 
+from app.core.restore_rules import Table
+
 migrations = Migrations("classroom")
+
+TABLES = {
+    "lost_taps": Table("lecture_id at"),
+    "chats": Table(as_now="mode"),
+    "chat_messages": Table(
+        "course_id parent_id author lang text translations question answered votes sent_at", as_now="state"
+    ),
+    "chat_votes": Table(),
+}
 
 
 @migrations()

@@ -1,8 +1,17 @@
 from sqlite_utils import Database, Migrations
 
+from app.core.restore_rules import Table
+
 migrations = Migrations("editing")
 unkept_migrations = Migrations("editing_unkept")
 """For the live log's file."""
+
+TABLES = {
+    "suggestions": Table("lecture_id line_id lang text count"),
+    "cut_messages": Table("lecture_id", as_now="text"),
+    "cut_requests": Table("lecture_id line_id receipt_hash asked_at", as_now="state"),
+    "flags": Table("lecture_id line_id lang source count state"),
+}
 
 _REMARKS = """
     CREATE TABLE suggestions (

@@ -1,6 +1,17 @@
 from sqlite_utils import Database, Migrations
 
+from app.core.restore_rules import Table
+
 migrations = Migrations("quality")
+
+TABLES = {
+    "lecture_scores": Table("version scored_at tracks", rows="as_backed_up"),
+    "rating_permissions": Table("given_at"),
+    "rating_tasks": Table("title kind lang systems created_at", as_now="token"),
+    "rating_items": Table("task_id lecture_id line source_lang source system text other"),
+    "raters": Table("task_id key number"),
+    "ratings": Table("answers"),
+}
 
 
 @migrations()

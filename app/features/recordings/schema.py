@@ -1,6 +1,17 @@
 from sqlite_utils import Database, Migrations
 
+from app.core.restore_rules import Table
+
 migrations = Migrations("recordings")
+
+TABLES = {
+    "uploads": Table(
+        "state name size modified changed_at length heard next_line open_line problem",
+        as_now="keep_audio",
+        rows="as_backed_up",
+    ),
+    "second_passes": Table("heard", rows="as_backed_up"),
+}
 
 
 @migrations()

@@ -1,6 +1,15 @@
 from sqlite_utils import Database, Migrations
 
+from app.core.restore_rules import Table
+
 migrations = Migrations("slides")
+
+TABLES = {
+    "decks": Table("course_id name lang pages ratio uploaded_at"),
+    "slide_pages": Table("text"),
+    "slide_plans": Table("deck_id booking_id", rows="as_backed_up"),
+    "slide_turns": Table("lecture_id deck_id at page by_speech"),
+}
 
 
 @migrations()

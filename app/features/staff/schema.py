@@ -1,6 +1,12 @@
 from sqlite_utils import Database, Migrations
 
+from app.core.restore_rules import Table
+
 migrations = Migrations("staff")
+
+TABLES = {
+    "site_texts": Table("markdown"),
+}
 
 
 @migrations()

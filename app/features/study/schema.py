@@ -1,6 +1,17 @@
 from sqlite_utils import Database, Migrations
 
+from app.core.restore_rules import Table
+
 migrations = Migrations("study")
+
+TABLES = {
+    "study_terms": Table("name starts_on ends_on", rows="as_backed_up"),
+    "study_closed": Table("until", rows="as_backed_up"),
+    "lecture_records": Table("term_id conditions peak curve"),
+    "waiting_visits": Table("term_id week course_id cells", rows="as_backed_up"),
+    "waiting_archive_use": Table("term_id week course_id use format n", rows="as_backed_up"),
+    "study_totals": Table("course_id n total squares hidden", rows="as_backed_up"),
+}
 
 
 @migrations()

@@ -5,7 +5,17 @@ from pathlib import Path
 import msgspec
 from sqlite_utils import Database, Migrations
 
+from app.core.restore_rules import Table
+
 migrations = Migrations("surveys")
+
+TABLES = {
+    "surveys": Table("kind title code at_term_end course_id lecture_id", as_now="opens_at closes_at"),
+    "survey_questions": Table("survey_id position kind text options section earlier correct retired"),
+    "survey_pools": Table("survey_id term_id course_id n counts", rows="as_backed_up"),
+    "survey_receipts": Table("expires_at", rows="as_backed_up"),
+    "survey_comments": Table("term_id question_id course_id text", rows="as_backed_up"),
+}
 
 
 @migrations()
