@@ -12,18 +12,28 @@ monkey.patch_all()
 
 import functools
 import json
+import random
 import sys
 import time
 from pathlib import Path
 
 import gevent
 
-from app.campus import courses
-from app.core.database import OWED, insert
+from app.campus import courses, halls
+from app.campus.rights import RightsChanged
+from app.core import scrubbing
+from app.core.database import insert
+from app.core.events import publish
+from app.core.scheduler import Scheduler
 from app.core.transport.process import shorten_pauses
-from tests.support.harness import MONDAY_TEN, Campus, Clock
+from app.lectures.consent import Choices
+from app.live import control
+from engine.bus import messages as m
+from engine.caption import Word
+from tests.support.harness import MONDAY_TEN, Campus, Clock, line
 
 COURSES, HALLS, WEEKS = 1400, 200, 15
+LINES, READERS = 5000, 1000
 
 
 def timed(action):
@@ -55,6 +65,57 @@ def add_timetable(site):
                 site.book(courses.get_course(db, course["id"]), halls[number % HALLS], days * 24 * 60)
 
 
+def long_lecture(site, lecturer):
+    """A running one with readers, and its words as varied as those of real speech."""
+    course, chance = site.course(lecturer, "Long"), random.Random(1)
+    console, student = lecturer.console(course), site.visitor().join(course)
+    console.ask("start", keep_text=True)
+    student.read(course, lang="de")
+    for id in range(LINES):
+        said = [f"w{int(20_000 ** chance.random())}" for _word in range(14)]
+        words = tuple(Word(f" {each}", 2.0 * id, 2.0 * id + 2, 0.9) for each in said)
+        translated = line(id, " ".join(said).replace("w", "d"), lang="de", source="en")
+        site.bus.caption(line(id, " ".join(said), words=words), translated)
+    return course, console, site.sessions.running(course.id).lecture.id
+
+
+def measure_lectures(site, admin):
+    figures, (course, console, lecture_id) = {}, long_lecture(site, admin)
+    cut = functools.partial(admin.post, f"/teach/{course.id}/edit/{lecture_id}/cut")
+
+    def end():
+        console.ask("stop")
+        site.bus.emit(m.Closed(f"lecture-{lecture_id}"))
+        site.service(Scheduler).join()
+
+    figures["cutting 2,000 lines of a running lecture"] = timed(lambda: cut(first=0, last=1999))
+    figures[f"ending a lecture of {LINES:,} lines"] = timed(end)
+    figures["cutting 2,000 lines of it in both stores"] = timed(lambda: cut(first=2000, last=3999))
+    figures["dropping its live log"] = timed(lambda: site.wait(16 * 60))
+    figures["deleting it"] = timed(lambda: admin.post(f"/c/{course.id}/lectures/{lecture_id}/delete"))
+    course, console, lecture_id = long_lecture(site, admin)
+    end()
+    site.wait(16 * 60)
+    figures["deleting it uncut"] = timed(lambda: admin.post(f"/c/{course.id}/lectures/{lecture_id}/delete"))
+    student = site.visitor().join(course)
+    for _reader in range(READERS):
+        student.read(course)
+    for (course_id, user_id), hall in zip(
+        site.db.execute("SELECT course_id, user_id FROM course_members").fetchall(),
+        halls.all_halls(site.db),
+        strict=False,
+    ):
+        running = courses.get_course(site.db, course_id)
+        site.call(
+            functools.partial(
+                control.begin, running, [user_id], "en", Choices(), "a-browser", hall_id=hall.id
+            )
+        )
+    figures[f"checking all rights with {HALLS} lectures"] = timed(lambda: site.call(publish, RightsChanged()))
+    figures[f"a new code for {READERS:,} readers"] = timed(lambda: admin.post(f"/teach/{course.id}/code"))
+    return figures
+
+
 def measure(data):
     site = Campus(data, Clock(MONDAY_TEN + 70 * 24 * 3600))
     if not site.db["bookings"].count:
@@ -62,8 +123,6 @@ def measure(data):
     admin, figures = site.person("admin", "administrator"), {}
     sql = "SELECT course_id, min(id), user_id FROM lectures GROUP BY course_id LIMIT 4"
     (course_id, lecture_id, _user), *others = site.db.execute(sql).fetchall()
-    with site.app.app_context():  # while a lecture runs, nothing is rewritten
-        admin.console(site.course(admin, "Running")).ask("start")
     shorten_pauses()
     figures["the first tick"] = timed(lambda: site.wait(1))
     figures["a tick"] = timed(lambda: site.wait(1))
@@ -86,7 +145,8 @@ def measure(data):
         (admin, f"/staff/halls/{site.db.execute('SELECT max(id) FROM halls').fetchone()[0]}/delete"),
     ):
         figures[path] = timed(functools.partial(who.post, path))
-    Path(f"{data / 'audimax.db'}{OWED}").unlink(missing_ok=True)
+    figures["scrubbing the database"] = timed(lambda: site.wait(scrubbing.EVERY_S))
+    figures |= measure_lectures(site, admin)
     return dict(sorted(figures.items(), key=lambda item: -item[1]["held"]))
 
 

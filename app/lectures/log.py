@@ -10,6 +10,7 @@ in memory stands in: SQLite looks there first.
 import functools
 import sqlite3
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -65,9 +66,12 @@ def track_of(caption: Caption) -> str:
 
 
 class LiveLog:
-    def __init__(self, data: Path, writes: DeferredWrites) -> None:
+    def __init__(self, data: Path, writes: DeferredWrites | None = None) -> None:
         """One process writes. Others may read, and see what is on disk."""
-        self._db, self._writes = open_file(data / "live.db", [migrations]), writes
+        self._db, self._writes = (
+            open_file(data / "live.db", [migrations]),
+            writes or DeferredWrites(time.time),
+        )
         self._db.execute("PRAGMA temp_store = memory")
         tables = self._db.execute("SELECT substr(name, 7) FROM sqlite_master WHERE name GLOB 'lines_[0-9]*'")
         self._lectures = {int(row[0]) for row in tables}

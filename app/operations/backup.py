@@ -15,7 +15,6 @@ import msgspec
 from sqlite_utils import Database
 
 from app.core.database import insert
-from app.core.deferred_writes import DeferredWrites
 from app.lectures import transcript
 from app.lectures.log import LiveLog
 from app.lectures.records import end_all, get_lecture
@@ -63,7 +62,7 @@ def write_backup(data: Path, target: Path) -> None:
 def end_lectures(db: Database, data: Path, moment: float) -> None:
     """In a copy, running lectures end with the text that is to be kept: it must switch on no microphone."""
     if (data / "live.db").is_file():
-        log = LiveLog(data, DeferredWrites(time.time))
+        log = LiveLog(data)
         for lecture_id in log.lecture_ids():
             if (lecture := get_lecture(db, lecture_id)) and lecture.keep_text:
                 transcript.keep_lines(db, lecture_id, log.final_lines(lecture_id))

@@ -1,7 +1,6 @@
 """Stale copies of deleted rows in a database that is too large to be rewritten at once."""
 
 import random
-import re
 import sqlite3
 import threading
 
@@ -11,37 +10,28 @@ from app.core import database, scrubbing
 from app.core.files.subprocesses import run_in_subprocess
 from app.lectures import erasure
 from app.lectures.events import Cut
-from app.lectures.records import get_lecture
-from app.lectures.transcript import replace_lines
 from tests.archive.lectures import keep
-from tests.support.harness import line
 
 
-def secrets_in(content):
-    return set(map(int, re.findall(rb"secret(\d+)x", content)))
+def leave_a_stale_copy(db, text):
+    """As moving rows between pages does now and then. This way is certain."""
+    db.execute("PRAGMA secure_delete = off")
+    db["notes"].insert_all([{"text": "stays"}, {"text": f"{'padding ' * 9}{text}{' padding' * 9}"}])
+    db.execute("DELETE FROM notes WHERE text != 'stays'")
+    db.execute("PRAGMA secure_delete = on")
 
 
-def test_a_cut_leaves_no_copy_although_a_lecture_runs_and_forms_are_sent(
-    campus, ada, course, console, monkeypatch
-):
-    monkeypatch.setattr(database, "LARGEST_REWRITTEN_AT_ONCE", 0)
-    chance, ids = random.Random(1), range(1500)
-    keep(campus.db, course, *(f"secret{id}x " * chance.randrange(1, 9) for id in ids))
-    for id in chance.sample(ids, 500):  # moves rows between pages
-        replace_lines(campus.db, 2, [line(id, f"secret{id}x w{id} " * chance.randrange(1, 30))], "machine")
-    cut = [id for id in ids if id % 100 < 70]
-    for first in ids[::100]:
-        campus.call(erasure.cut, get_lecture(campus.db, 2), Cut(2, first, first + 69, 0, 0, 0))
-    assert secrets_in(campus.stored_bytes("audimax.db*")) & set(cut), "or this test proves nothing"
-
+def test_a_cut_leaves_no_copy_although_a_lecture_runs_and_forms_are_sent(campus, ada, course, console):
+    lecture = keep(campus.db, course, "It is zebrafever.", *["A long sentence. " * 200] * 700)
+    leave_a_stale_copy(campus.db, "zebrafever")
+    campus.call(erasure.cut, lecture, Cut(lecture.id, 0, 0, 0, 0, 0))
+    assert b"zebrafever" in campus.stored_bytes(), "or this test proves nothing"
     for _second in range(scrubbing.EVERY_S):
         ada.post("/teach", title="Made meanwhile", lang="en")
         campus.wait(1)
-    assert secrets_in(campus.stored_bytes("audimax.db*")) == set(ids) - set(cut)
-    assert not list(campus.data.glob(f"*{database.OWED}"))
-    # The server's connection must not write the pages back as it had them in its cache.
-    replace_lines(campus.db, 2, [line(id, "anew") for id in ids], "machine")
-    assert secrets_in(campus.stored_bytes("audimax.db*")).isdisjoint(cut)
+    assert b"zebrafever" not in campus.stored_bytes() and not list(campus.data.glob(f"*{database.OWED}"))
+    campus.db["notes"].insert({"text": "new"})  # must not write the page back as it was in the cache
+    assert b"zebrafever" not in campus.stored_bytes()
     assert campus.db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 

@@ -69,10 +69,10 @@ def test_held_lines_are_stored_once_there_is_room(campus, keeping):
     with no_writes():
         campus.bus.caption(line(1, "During."))
         campus.wait(1)
-    assert LiveLog(campus.data, DeferredWrites(campus.clock)).last_seq(1) == 1
+    assert LiveLog(campus.data).last_seq(1) == 1
     campus.wait(1)
     campus.bus.caption(line(2, "After."))
-    assert [each.text for each in LiveLog(campus.data, DeferredWrites(campus.clock)).final_lines(1)] == [
+    assert [each.text for each in LiveLog(campus.data).final_lines(1)] == [
         "Before.",
         "During.",
         "After.",
