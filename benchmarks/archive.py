@@ -18,6 +18,8 @@ import wordfreq
 from app.campus import courses
 from app.lectures import erasure
 from app.lectures.downloads import TIMED
+from app.lectures.events import Cut, Part
+from app.lectures.lines import Lines
 from app.lectures.transcript import keep_lines
 from benchmarks.pages import median_ms
 from engine.caption import Word
@@ -121,12 +123,10 @@ def one_lecture(campus):
     for name, address in addresses.items():
         assert reader.get(address).status_code == 200
         figures[name] = median_ms(functools.partial(reader.get, address), rounds=5)
-    for name, text in (("a correction", "Something else."), ("a cut", "")):
-        figures[name] = once_ms(
-            functools.partial(erasure.replace_lines, db, lecture.id, [line(5, text)], "person")
-        )
     with campus.app.app_context():
-        figures["deleting it"] = once_ms(lambda: erasure.delete_lecture(lecture))
+        figures["a correction"] = once_ms(lambda: Lines(lecture).replace(line(5, "Something else.")))
+        figures["a cut"] = once_ms(lambda: erasure.cut(lecture, Cut(lecture.id, 5, 5, 0, 0, 0)))
+        figures["deleting it"] = once_ms(lambda: erasure.erase([lecture], Part.EVERYTHING))
     return figures
 
 

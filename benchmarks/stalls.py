@@ -112,7 +112,9 @@ def measure_lectures(site, admin):
             )
         )
     figures[f"checking all rights with {HALLS} lectures"] = timed(lambda: site.call(publish, RightsChanged()))
-    figures[f"a new code for {READERS:,} readers"] = timed(lambda: admin.post(f"/teach/{course.id}/code"))
+    figures[f"a new code for {READERS:,} readers"] = timed(
+        lambda: (admin.post(f"/teach/{course.id}/code"), site.service(Scheduler).join())
+    )
     return figures
 
 

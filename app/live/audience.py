@@ -11,13 +11,16 @@ from msgspec import Struct
 
 from app.campus.access import Visitor, may_read
 from app.campus.courses import get_course
-from app.core.context import db, now, service
+from app.core.context import db, let_captions_pass, now, service
+from app.core.scheduler import scheduler
 from app.core.sockets import READ
 from app.lectures.display import for_readers
 from app.lectures.log import Entry
 
 if TYPE_CHECKING:
     from app.live.status import Status
+
+DISCONNECTED_AT_ONCE = 100
 
 
 class Reader(Struct, frozen=True):
@@ -81,11 +84,14 @@ class Audience:
         """Cut off those who may no longer read. A page that has the right in another way connects again."""
         for process in self.others:
             process.check_readers()
-        for course_id, admitted in list(self._admitted.items()):
+        sids = []
+        for course_id, admitted in self._admitted.items():
             course = get_course(db(), course_id)
-            refused = {each for each in set(admitted.values()) if not (course and may_read(course, each))}
-            for sid in [sid for sid, visitor in admitted.items() if visitor in refused] if refused else ():
-                self._server.disconnect(sid, READ, ignore_queue=True)
+            if refused := {
+                each for each in set(admitted.values()) if not (course and may_read(course, each))
+            }:
+                sids += [sid for sid, visitor in admitted.items() if visitor in refused]
+        self._disconnect(sids)
 
     def course_ids(self) -> set[int]:
         return set(self._admitted).union(*(process.languages for process in self.others))
@@ -118,6 +124,18 @@ class Audience:
 
     def send(self, course_id: int, event: str, payload: Any) -> None:
         self._server.emit(event, payload, to=f"{course_id}", namespace=READ)
+
+    def _disconnect(self, sids: list[str]) -> None:
+        """A whole hall takes a tenth of a second, so it goes in steps."""
+        for sid in sids[:DISCONNECTED_AT_ONCE]:
+            self._server.disconnect(sid, READ, ignore_queue=True)
+
+        def go_on() -> None:
+            let_captions_pass()
+            self._disconnect(sids[DISCONNECTED_AT_ONCE:])
+
+        if len(sids) > DISCONNECTED_AT_ONCE:
+            scheduler().soon(go_on)
 
     def _unfollow(self, sid: str) -> None:
         if reader := self._readers.pop(sid, None):

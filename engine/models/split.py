@@ -2,7 +2,7 @@
 
 CTranslate2's Translator spends a whole decoder step on each token of a forced prefix, which is
 most of a live pass. Its Whisper runs any Transformer decoder on a given encoder output, and reads a
-prompt in one pass, under the rules that engine/speech/prefix.py describes. So the ids here are:
+prompt in one pass, under the rules that engine/models/prefix.py describes. So the ids here are:
 the start, the model's own tokens, no-timestamps, and stand-ins for the commonest tokens.
 """
 

@@ -4,6 +4,7 @@ import pytest
 
 from app.campus import courses
 from app.campus.accounts import users
+from app.core.scheduler import Scheduler
 from app.operations import checks
 from engine.bus import messages as m
 from tests.support.harness import line
@@ -177,9 +178,10 @@ def test_a_substitute_stops_reading_and_speaking(campus, ada, bob, course, hall,
 
 
 def test_a_new_code_cuts_off_those_who_have_only_the_old_one(campus, ada, course, student, console):
-    reader, own = student.read(course), ada.read(course)
+    readers, own = [student.read(course) for _ in range(250)], ada.read(course)
     ada.post(f"/teach/{course.id}/code")
-    assert not reader.connected and own.connected and captures(console)
+    campus.service(Scheduler).join()
+    assert not any(reader.connected for reader in readers) and own.connected and captures(console)
 
 
 def test_a_second_speaker_cannot_be_removed_by_command_while_live(campus, ada, bob, hall, computer, audimax):
