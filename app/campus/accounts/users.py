@@ -133,7 +133,8 @@ def colleague(db: Database, email: str) -> User:
 def authenticate(db: Database, email: str, password: str) -> User | None:
     user = user_by_email(db, email)
     if user and user.active and user.password_hash:
-        return user if off_loop(check_password_hash, user.password_hash, password) else None
+        is_right = off_loop(check_password_hash, user.password_hash, password)
+        return user if is_right and get_user(db, user.id) == user else None  # it may have changed meanwhile
     off_loop(generate_password_hash, password)  # takes as long, so the time tells nobody who has an account
     return None
 
