@@ -17,6 +17,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.routing import IntegerConverter
 from werkzeug.wrappers import Response
 
+from app.core import refilling
 from app.core.context import provide, service, settings
 from app.core.i18n import LOCALE_COOKIE, LOCALES, N_, _
 from engine.errors import AudimaxError
@@ -86,8 +87,9 @@ def local_path(address: str | None, fallback: str = "/") -> str:
 
 
 def go_back() -> Response:
-    """To the page that holds the submitted form."""
-    return redirect(local_path((request.referrer or "").removeprefix(request.host_url[:-1])), 303)
+    """To the page that holds the submitted form. Where that was a POST's answer, `back` can name it."""
+    page = request.args.get("back") or (request.referrer or "").removeprefix(request.host_url[:-1])
+    return redirect(local_path(page), 303)
 
 
 def remember(response: Response, name: str, value: str) -> Response:
@@ -155,9 +157,10 @@ def error_headers(error: HTTPException) -> list[tuple[str, str]]:
 
 @blueprint.app_errorhandler(AudimaxError)
 def show_refusal(error: AudimaxError) -> ResponseReturnValue:
-    """A refused form leads back to its page, with the cause on top."""
+    """A refused form leads back to its page, with the cause on top and what was typed."""
     if request.method == "POST" and request.referrer and not _wants_json():
         flash(str(error), "error")
+        refilling.refuse()
         return go_back()
     return _error_answer(400, str(error)), 400
 

@@ -14,6 +14,7 @@ from flask_limiter import Limiter
 from flask_wtf.csrf import CSRFProtect
 from werkzeug.middleware.proxy_fix import ProxyFix
 
+from app.core import refilling, submissions
 from app.core.forms import read_large_form
 from app.core.rates import Counts
 from app.core.settings import Settings
@@ -67,6 +68,8 @@ def install(app: Flask, settings: Settings) -> None:
     )
     app.session_interface = Sessions()
     app.before_request(read_large_form)
+    submissions.install(app)
+    refilling.install(app)
     csrf.init_app(app)
     limiter.init_app(app)
     app.after_request(_add_headers)

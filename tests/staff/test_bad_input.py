@@ -132,7 +132,7 @@ def test_nonsense_in_a_field_breaks_no_route(world, monkeypatch):
         usual = USUAL | SPECIAL.get(endpoint, {})
         Fields.asked.clear()
         world.send(method, path, usual)
-        for name in sorted(Fields.asked - {"csrf_token"}):
+        for name in sorted(Fields.asked - {"csrf_token", "form_id"}):
             for value in nonsense(usual.get(name, "1")):
                 tried += 1
                 response = world.send(method, path, usual | {name: value})

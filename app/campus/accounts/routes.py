@@ -4,6 +4,7 @@ import hmac
 
 from flask import Blueprint, abort, current_app, flash, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
+from msgspec import Struct
 
 from app.campus.accounts import sign_ins, users
 from app.campus.accounts.roles import (
@@ -14,13 +15,35 @@ from app.campus.accounts.roles import (
     roles_required,
     signed_in_user,
 )
+from app.core import submissions
 from app.core.context import db, now
+from app.core.forms import read_form
 from app.core.i18n import _
 from app.core.pages import found, local_path
 from app.core.security import limiter, visitor_key
 from engine.errors import AudimaxError
 
 blueprint = Blueprint("accounts", __name__)
+blueprint.record_once(lambda _state: submissions.identify_by(_rights))
+
+
+class SignInForm(Struct):
+    email: str
+    password: str
+    lasting: bool
+
+
+class PasswordForm(Struct):
+    password: str
+
+
+class SetupForm(PasswordForm):
+    name: str
+    email: str
+
+
+class PasswordChangeForm(PasswordForm):
+    current: str
 
 
 def setup_path() -> str | None:
@@ -44,20 +67,15 @@ def setup(token: str) -> ResponseReturnValue:
         abort(404)
     if request.method == "GET":
         return render_template("campus/setup.html")
-    try:
-        password_hash = users.hash_password(request.form["password"])
-        if not setup_path():  # somebody else finished while the password was hashed
-            abort(404)
-        user = users.create_user(
-            db(), request.form["email"], request.form["name"], "administrator", password_hash
-        )
-    except AudimaxError as error:
-        return render_template("campus/setup.html", error=str(error)), 400
-    return begin_session(user)
+    form = read_form(SetupForm)
+    password_hash = users.hash_password(form.password)
+    if not setup_path():  # somebody else finished while the password was hashed
+        abort(404)
+    return begin_session(users.create_user(db(), form.email, form.name, "administrator", password_hash))
 
 
 def _account_key() -> str:
-    return f"{visitor_key()} {hash(request.form.get('email', '').strip().lower())}"
+    return f"{visitor_key()} {hash(read_form(SignInForm).email.strip().lower())}"
 
 
 @blueprint.route("/sign-in", methods=["GET", "POST"])
@@ -66,10 +84,11 @@ def _account_key() -> str:
 def sign_in() -> ResponseReturnValue:
     if request.method == "GET":
         return render_template("campus/sign_in.html")
-    user = users.authenticate(db(), request.form["email"], request.form["password"])
+    form = read_form(SignInForm)
+    user = users.authenticate(db(), form.email, form.password)
     if user is None:
         return render_template("campus/sign_in.html", error=_("The address or the password is wrong.")), 401
-    return begin_session(user, request.args.get("next"), lasting="lasting" in request.form)
+    return begin_session(user, request.args.get("next"), form.lasting)
 
 
 @blueprint.post("/sign-out")
@@ -86,7 +105,7 @@ def choose_password(token: str) -> ResponseReturnValue:
         return render_template("error.html", status=404, text=text), 404
     if request.method == "GET":
         return render_template("campus/password.html", user=user)
-    password_hash = users.hash_password(request.form["password"])
+    password_hash = users.hash_password(read_form(PasswordForm).password)
     user = found(users.user_by_link(db(), token, now()))  # it may have been used while that was hashed
     users.set_password(db(), user, password_hash)
     return begin_session(user)
@@ -102,10 +121,11 @@ def account() -> str:
 @roles_required(*EVERY_ROLE)
 @limiter.limit("10/minute", key_func=lambda: str(acting_user().id))
 def change_password() -> ResponseReturnValue:
-    user = users.authenticate(db(), acting_user().email, request.form["current"])
+    form = read_form(PasswordChangeForm)
+    user = users.authenticate(db(), acting_user().email, form.current)
     if user is None:
         raise AudimaxError(_("The current password is wrong."))
-    users.set_password(db(), user, users.hash_password(request.form["password"]), acting_user().sign_in)
+    users.set_password(db(), user, users.hash_password(form.password), acting_user().sign_in)
     return _stay_signed_in()
 
 
@@ -120,6 +140,12 @@ def _stay_signed_in() -> ResponseReturnValue:
     session[SIGN_IN] = sign_ins.renew(acting_user().sign_in)
     flash(_("Saved. You are signed out on every other device."))
     return redirect(url_for(".account"), 303)
+
+
+def _rights() -> tuple[int, users.Role] | None:
+    """As they are now: `signed_in_user` answers as it did at the start of the request."""
+    user = sign_ins.user_by_token(session[SIGN_IN]) if SIGN_IN in session else None
+    return (user.sign_in, user.role) if user else None
 
 
 def _end_session() -> None:

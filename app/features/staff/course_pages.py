@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from msgspec import Struct
 
 from app.campus import bookings, courses, halls
 from app.campus.accounts import users
@@ -11,6 +12,7 @@ from app.campus.importing.entries import YEARS
 from app.campus.staff_pages import deleted, page_of, saved, section
 from app.core.context import db, now
 from app.core.engine_state import engine_state
+from app.core.forms import read_form
 from app.core.i18n import _, local_time
 from app.core.pages import found
 from app.core.typed import typed_moment
@@ -23,6 +25,27 @@ from engine.errors import AudimaxError
 blueprint = section("courses")
 
 MOST_WEEKS = 53
+
+
+class CourseForm(Struct):
+    title: str
+    lang: str
+
+
+class PriorityForm(Struct):
+    priority: bool
+
+
+class LecturerForm(Struct):
+    email: str
+
+
+class BookingForm(Struct):
+    hall: str
+    date: str
+    start: str
+    end: str
+    weeks: int = 0
 
 
 @blueprint.get("")
@@ -39,9 +62,8 @@ def index() -> str:
 
 @blueprint.post("")
 def create() -> ResponseReturnValue:
-    course = courses.create_course(
-        db(), request.form["title"], engine_state().spoken_language(request.form["lang"])
-    )
+    form = read_form(CourseForm)
+    course = courses.create_course(db(), form.title, engine_state().spoken_language(form.lang))
     return redirect(url_for(".show", course_id=course.id), 303)
 
 
@@ -64,7 +86,7 @@ def show(course_id: int) -> str:
 
 @blueprint.post("/<int:course_id>/priority")
 def set_priority(course_id: int) -> ResponseReturnValue:
-    courses.set_priority(db(), course_id, "priority" in request.form)
+    courses.set_priority(db(), course_id, read_form(PriorityForm).priority)
     streams.configure(course_id, anew=True)
     return saved()
 
@@ -72,7 +94,7 @@ def set_priority(course_id: int) -> ResponseReturnValue:
 @blueprint.post("/<int:course_id>/lecturers")
 def add_lecturer(course_id: int) -> ResponseReturnValue:
     course = found(courses.get_course(db(), course_id))
-    courses.add_member(db(), course.id, users.colleague(db(), request.form["email"]).id, "lecturer")
+    courses.add_member(db(), course.id, users.colleague(db(), read_form(LecturerForm).email).id, "lecturer")
     return saved()
 
 
@@ -84,16 +106,15 @@ def remove_member(course_id: int, user_id: int) -> ResponseReturnValue:
 
 @blueprint.post("/<int:course_id>/bookings")
 def book(course_id: int) -> ResponseReturnValue:
-    course, form = found(courses.get_course(db(), course_id)), request.form
-    hall = found(halls.hall_by_slug(db(), form["hall"]))
-    weeks = form.get("weeks", 0, int)
-    if not 1 <= weeks <= MOST_WEEKS:
+    course, form = found(courses.get_course(db(), course_id)), read_form(BookingForm)
+    hall = found(halls.hall_by_slug(db(), form.hall))
+    if not 1 <= form.weeks <= MOST_WEEKS:
         raise AudimaxError(_("Book 1 to %(count)s weeks at a time.", count=MOST_WEEKS))
-    first = [local_time(typed_moment(f"{form['date']}T{form[name]}")) for name in ("start", "end")]
+    first = [local_time(typed_moment(f"{form.date}T{clock}")) for clock in (form.start, form.end)]
     if first[0].year not in YEARS:
-        raise AudimaxError(_("%(text)s is not a date and time.", text=repr(form["date"][:40])))
+        raise AudimaxError(_("%(text)s is not a date and time.", text=repr(form.date[:40])))
     with db().atomic():
-        for week in range(weeks):
+        for week in range(form.weeks):
             starts_at, ends_at = (int((each + timedelta(weeks=week)).timestamp()) for each in first)
             bookings.check_free(db(), hall.id, starts_at, ends_at)
             bookings.create_booking(db(), course.id, hall.id, starts_at, ends_at)

@@ -1,15 +1,21 @@
 """Halls, and the keys of their computers."""
 
-from flask import redirect, render_template, request, url_for
+from flask import redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
+from msgspec import Struct
 
 from app.campus import halls
 from app.campus.staff_pages import deleted, page_of, saved, section
 from app.core.context import db, now
+from app.core.forms import read_form
 from app.core.pages import found
 from app.live.senders import senders
 
 blueprint = section("halls")
+
+
+class HallForm(Struct):
+    name: str
 
 
 @blueprint.get("")
@@ -20,7 +26,7 @@ def index() -> str:
 
 @blueprint.post("")
 def create() -> ResponseReturnValue:
-    return redirect(url_for(".show", hall_id=halls.create_hall(db(), request.form["name"]).id), 303)
+    return redirect(url_for(".show", hall_id=halls.create_hall(db(), read_form(HallForm).name).id), 303)
 
 
 @blueprint.get("/<int:hall_id>")
@@ -37,7 +43,7 @@ def show(hall_id: int, key: str | None = None) -> str:
 
 @blueprint.post("/<int:hall_id>")
 def rename(hall_id: int) -> ResponseReturnValue:
-    halls.rename_hall(db(), found(halls.get_hall(db(), hall_id)), request.form["name"])
+    halls.rename_hall(db(), found(halls.get_hall(db(), hall_id)), read_form(HallForm).name)
     return saved(url_for(".show", hall_id=hall_id))
 
 

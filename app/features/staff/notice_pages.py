@@ -1,11 +1,13 @@
 """Notices of outages, which students see on the front page and while they read."""
 
-from flask import render_template, request
+from flask import render_template
 from flask.typing import ResponseReturnValue
+from msgspec import Struct
 
 from app.campus import halls
 from app.campus.staff_pages import saved, section
 from app.core.context import db, now
+from app.core.forms import read_form
 from app.core.i18n import local_time
 from app.core.pages import found
 from app.core.typed import typed_moment
@@ -14,6 +16,13 @@ from app.live import status
 blueprint = section("notices")
 
 USUAL_LENGTH_S = 4 * 3600
+
+
+class NoticeForm(Struct):
+    text: str
+    hall: str
+    start: str
+    end: str
 
 
 @blueprint.get("")
@@ -30,9 +39,9 @@ def index() -> str:
 
 @blueprint.post("")
 def create() -> ResponseReturnValue:
-    form = request.form
-    hall_id = found(halls.hall_by_slug(db(), form["hall"])).id if form["hall"] else None
-    halls.create_notice(db(), hall_id, form["text"], typed_moment(form["start"]), typed_moment(form["end"]))
+    form = read_form(NoticeForm)
+    hall_id = found(halls.hall_by_slug(db(), form.hall)).id if form.hall else None
+    halls.create_notice(db(), hall_id, form.text, typed_moment(form.start), typed_moment(form.end))
     return _announced()
 
 

@@ -1,17 +1,26 @@
 """The accounts of lecturers and staff."""
 
-from flask import abort, redirect, render_template, request, url_for
+from flask import redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
+from msgspec import Struct
 
 from app.campus import courses
 from app.campus.accounts import users
 from app.campus.accounts.users import ROLE_NAMES, Role, User
 from app.campus.staff_pages import deleted, page_of, saved, section
 from app.core.context import db, now, settings
+from app.core.forms import read_form
 from app.core.pages import found, public_url
 from app.lectures import consent, erasure
 
 blueprint = section("people")
+
+
+class PersonForm(Struct):
+    email: str
+    name: str
+    role: Role
+    active: bool
 
 
 @blueprint.get("")
@@ -22,7 +31,8 @@ def index() -> str:
 
 @blueprint.post("")
 def create() -> ResponseReturnValue:
-    user = users.create_user(db(), request.form["email"], request.form["name"], _typed_role())
+    form = read_form(PersonForm)
+    user = users.create_user(db(), form.email, form.name, form.role)
     return saved(url_for(".show", user_id=user.id)) if settings().oidc_issuer else issue_link(user.id)
 
 
@@ -40,10 +50,10 @@ def show(user_id: int, link: str | None = None) -> str:
 
 @blueprint.post("/<int:user_id>")
 def save(user_id: int) -> ResponseReturnValue:
-    user = _person(user_id)
+    user, form = _person(user_id), read_form(PersonForm)
     with db().atomic():
-        users.change_user(db(), user, request.form["email"], request.form["name"], _typed_role())
-        users.set_active(db(), user, "active" in request.form)
+        users.change_user(db(), user, form.email, form.name, form.role)
+        users.set_active(db(), user, form.active)
     return saved(url_for(".show", user_id=user_id))
 
 
@@ -76,7 +86,3 @@ def delete(user_id: int) -> ResponseReturnValue:
 
 def _person(user_id: int) -> User:
     return found(users.get_user(db(), user_id))
-
-
-def _typed_role() -> Role:
-    return next((role for role in ROLE_NAMES if role == request.form["role"]), None) or abort(400)

@@ -1,12 +1,15 @@
 """The privacy notice and the imprint, which staff write in Markdown, in each language of the interface."""
 
-from flask import Blueprint, abort, render_template, request
+from flask import Blueprint, abort, render_template
 from flask.typing import ResponseReturnValue
 from markdown_it import MarkdownIt
 from markupsafe import Markup
+from msgspec import defstruct
+from msgspec.structs import asdict
 
 from app.campus.staff_pages import saved, section
 from app.core.context import db, settings
+from app.core.forms import read_form
 from app.core.i18n import LOCALES, N_, _, current_locale
 from app.core.security import limiter
 from engine.errors import AudimaxError
@@ -17,6 +20,7 @@ limiter.limit("6000/minute")(public)
 
 TITLES = {"privacy": N_("Privacy notice"), "imprint": N_("Imprint")}
 LONGEST_TEXT = 30_000
+TextsForm = defstruct("TextsForm", [(locale, str) for locale in LOCALES])
 
 # No HTML, and no images, which would come from other hosts.
 _markdown = MarkdownIt("commonmark", {"html": False, "breaks": True}).disable("image")
@@ -42,7 +46,8 @@ def index() -> str:
 def save(name: str) -> ResponseReturnValue:
     if name not in TITLES:
         abort(404)
-    rows = [(name, locale, request.form[locale].replace("\r\n", "\n").strip()) for locale in LOCALES]
+    typed = asdict(read_form(TextsForm))
+    rows = [(name, locale, text.replace("\r\n", "\n").strip()) for locale, text in typed.items()]
     if any(len(text) > LONGEST_TEXT for _name, _locale, text in rows):
         raise AudimaxError(
             _("%(label)s may have %(count)s characters at most.", label=_(TITLES[name]), count=LONGEST_TEXT)
