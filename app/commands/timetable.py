@@ -48,19 +48,19 @@ def import_file(
     """Import an iCalendar, CSV or XLSX file: all of it, or else nothing. Importing again updates."""
     from app.campus.importing.entries import Options
     from app.campus.importing.plan import OUTCOMES, Line, import_timetable
-    from app.campus.importing.reading import read_timetable
+    from app.campus.importing.reading import read_timetable, unpacked
     from app.core.files.tables import cleaned
     from app.core.settings import load_settings
     from app.operations.data_folder import note_if_new, open_database
     from engine.languages import language_code
 
     settings, lang = load_settings(data=data), language_code(lang)
-    reading = read_timetable(
+    packed = read_timetable(
         file, file.name, Options(settings.timezone, time.time(), cleaned(hall), minutes, date_order)
     )
     note_if_new(settings.data)
     open_database(settings.data).close()  # creates or migrates it
-    plan = import_timetable(settings.data, reading, file.name, lang, preview=dry_run)
+    plan = import_timetable(settings.data, unpacked(packed), file.name, lang, preview=dry_run)
 
     def described(line: Line) -> str:
         start, end = (
@@ -90,6 +90,7 @@ def import_file(
 def list_bookings(first: datetime | None, last: datetime | None, as_json: bool, data: Path | None) -> None:
     """The lectures that begin on these days, without the cancelled ones."""
     from app.campus.bookings import select_bookings
+    from app.campus.importing.steps import between_imports
     from app.core.settings import load_settings
     from app.operations.data_folder import note_if_new, open_database
 
@@ -100,7 +101,7 @@ def list_bookings(first: datetime | None, last: datetime | None, as_json: bool, 
     first = first or datetime.combine(datetime.now(zone), datetime.min.time())
     end = last.replace(hour=23, minute=59, second=59, tzinfo=zone).timestamp() if last else float("inf")
     note_if_new(settings.data)
-    with open_database(settings.data) as db:
+    with open_database(settings.data) as db, between_imports(settings.data):
         found = select_bookings(
             db,
             "b.starts_at BETWEEN ? AND ? AND NOT b.cancelled",

@@ -1,14 +1,18 @@
 """Importing again updates, never duplicates, and leaves alone what the file does not cover."""
 
+import contextlib
+import itertools
 import json
 import sqlite3
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.campus import bookings, courses, halls
-from app.campus.importing import plan
+from app.campus.importing import plan, steps
+from app.core.database import another_connection
 from tests.campus.timetables import HEADER, Importer, calendar
 
 TERM = HEADER + "".join(
@@ -150,6 +154,70 @@ def test_a_failure_while_writing_leaves_nothing(importer, monkeypatch):
     with pytest.raises(sqlite3.OperationalError):
         importer.take(TERM)
     assert importer.db["halls"].count == importer.db["courses"].count == 0
+
+
+class Killed(Exception):
+    pass
+
+
+@pytest.fixture
+def pauses(importer, monkeypatch):
+    """Each step of an import is a transaction of its own. The list's functions run between them, in turn."""
+    between = []
+    monkeypatch.setattr(steps, "STEP_S", 0)
+    monkeypatch.setattr(
+        steps, "time", Mock(monotonic=lambda: 0, sleep=lambda _s: between and between.pop(0)())
+    )
+    importer.db.execute("PRAGMA busy_timeout = 0")
+    return between
+
+
+REVISED = "title,hall,date,start,end,lecturer\n" + "".join(
+    f"{row},o'hara@example.edu\n"
+    for row in (*TERM.replace("12:00", "11:30").splitlines()[2:], "Zoology,H9,2027-01-12,10:00,12:00")
+)
+
+
+def rows_of(importer):
+    return {table: list(importer.db[table].rows) for table in steps.TABLES}
+
+
+def test_others_write_between_the_steps_of_an_import(importer, pauses):
+    pauses += [lambda: importer.db.execute("INSERT INTO site_texts VALUES (random(), '', '')")] * 100
+    importer.take(TERM)
+    assert importer.db["site_texts"].count > len(importer.booked()) == 6
+    assert not steps.is_unfinished(importer.db)
+
+
+def test_an_import_that_fails_after_any_step_leaves_nothing(importer, pauses):
+    importer.take(TERM)
+    before = rows_of(importer)
+    for done in itertools.count():
+        pauses[:] = [*[Mock()] * done, Mock(side_effect=Killed)]
+        with contextlib.suppress(Killed):
+            counts = importer.take(REVISED).counts
+            break
+        assert rows_of(importer) == before
+    assert done > 10 and counts.keys() >= {"new", "changed", "cancelled"}
+
+
+@pytest.mark.parametrize("finder", ["server", "list", "import"])
+def test_a_killed_import_is_undone_but_not_what_others_did(campus, importer, pauses, audimax, finder):
+    importer.take(TERM)
+    importer.db.execute("UPDATE halls SET key_hash = name, imported_as = NULL")
+    before, pauses[:] = importer.booked(), [*[Mock()] * 10, Mock(side_effect=Killed)]
+    with pytest.raises(Killed), another_connection(importer.folder / "audimax.db") as db:
+        plan.Plan(db, importer.reading(REVISED), "timetable").apply("en")
+    assert importer.booked() != before
+    importer.db.execute("UPDATE halls SET key_hash = NULL")
+    if finder == "server":
+        campus.wait(5)
+    elif finder == "list":
+        audimax("timetable", "list")
+    else:
+        importer.take(TERM, preview=True)
+    assert importer.booked() == before
+    assert importer.db["users"].count == importer.db["halls"].count_where("key_hash NOT NULL") == 0
 
 
 ROWS = st.sets(

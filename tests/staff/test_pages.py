@@ -185,3 +185,22 @@ def test_an_import_waits_for_its_confirmation(campus, admin):
     assert admin.get(day).text.count(">Überschneidung<") == 2
     assert [row["lang"] for row in campus.db["courses"].rows] == ["de", "de"]
     assert admin.post("/staff/timetable/confirm", token=token).status_code == 400
+
+
+def test_a_long_import_is_planned_in_another_process_and_shown_in_part(campus, admin, monkeypatch):
+    monkeypatch.setattr("app.campus.importing.plan.Plan", None)  # a child process has its own
+    rows = "".join(f"C{number},H,2027-01-05,10,12\n" for number in range(150))
+    file = io.BytesIO((HEADER + rows).encode()), "term.csv"
+    preview = admin.post("/staff/timetable/import", file=file, lang="de", minutes=90).text
+    assert re.findall(r"\(and (\d+) more\)", preview) == ["145", "49", "50"]
+    admin.post("/staff/timetable/confirm", token=re.search(r'name="token" value="(.+?)"', preview)[1])
+    assert campus.db["bookings"].count == 150
+
+
+def test_captions_get_their_turn_while_a_file_arrives(admin, monkeypatch):
+    turns = []
+    monkeypatch.setattr("app.core.forms.let_captions_pass", lambda: turns.append(1))
+    assert (
+        "Choose a file" in admin.post("/staff/timetable/import", other=(io.BytesIO(bytes(2**21)), "x")).text
+    )
+    assert len(turns) >= 32

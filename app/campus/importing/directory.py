@@ -4,6 +4,7 @@ Until `save`, what is new has a negative id.
 """
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from sqlite_utils import Database
@@ -66,16 +67,19 @@ class Directory:
         named = {email for course in self.courses for email in course.lecturers - course.known_lecturers}
         return sorted(named - self._accounts.keys())
 
-    def save(self, lang: str) -> tuple[dict[int, int], dict[int, int]]:
+    def save(self, lang: str, step: Callable[[], None]) -> tuple[dict[int, int], dict[int, int]]:
         """The true ids of new halls, and those of new courses."""
         db, hall_ids, course_ids = self._db, {}, {}
         for email in self.new_accounts:
+            step()
             self._accounts[email] = users.create_user(db, email, email, "lecturer").id
         for hall_id, imported_as in self._used_halls.items():
+            step()
             if hall_id < 0:
                 hall_ids[hall_id] = halls.create_hall(db, self.hall_names[hall_id]).id
             update(db, "halls", hall_ids.get(hall_id, hall_id), imported_as=imported_as)
         for course in self.courses:
+            step()
             course_id = course.id
             if course_id < 0:
                 course_id = course_ids[course.id] = courses.create_course(

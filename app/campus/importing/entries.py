@@ -1,7 +1,7 @@
 """What a timetable file says, whatever its format."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Literal
@@ -72,7 +72,7 @@ class Reading:
     whole_series: set[str] = field(default_factory=set)
     """UIDs of which the file has every lecture."""
     problems: list[object] = field(default_factory=list)
-    _noted: dict[str, dict[str, None]] = field(default_factory=dict)
+    noted: dict[str, dict[str, None]] = field(default_factory=dict)
 
     def add(self, entry: Entry) -> None:
         if not entry.cancelled:
@@ -90,13 +90,10 @@ class Reading:
 
     def note(self, message: str, where: str) -> None:
         """What was assumed or left out. `message` has `where` in it."""
-        self._noted.setdefault(message, {})[where] = None
+        self.noted.setdefault(message, {})[where] = None
 
     def notes(self) -> list[str]:
-        return [
-            str(Refusal(message, where=Listing(list(places)), minutes=self.options.minutes))
-            for message, places in self._noted.items()
-        ]
+        return worded(self.noted, self.options.minutes)
 
     def bounded(
         self, starts: Iterable[datetime], first: datetime, endless: bool, where: str
@@ -110,6 +107,14 @@ class Reading:
                 self.note(cut if endless else N_("Series are cut off after five years: %(where)s."), where)
                 return
             yield start
+
+
+def worded(noted: Mapping[str, Iterable[str]], minutes: int) -> list[str]:
+    """Each message with the places that it is about."""
+    return [
+        str(Refusal(message, where=Listing(list(places)), minutes=minutes))
+        for message, places in noted.items()
+    ]
 
 
 def folded(name: str) -> str:

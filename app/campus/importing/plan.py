@@ -1,20 +1,20 @@
-"""What an import would change, and changing it in one transaction."""
+"""What an import would change, and changing all of that or nothing."""
 
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from filelock import FileLock
 from msgspec import Struct
 from msgspec.structs import replace
 from sqlite_utils import Database
 
 from app.campus.importing.directory import Directory
-from app.campus.importing.entries import Entry, Listing, Reading, folded
+from app.campus.importing.entries import Entry, Reading, folded, worded
 from app.campus.importing.matching import Known, Slot, match
+from app.campus.importing.steps import between_imports, undoable
 from app.core.database import another_connection, insert
-from app.core.i18n import N_, _
+from app.core.i18n import N_
 
 Outcome = Literal["new", "changed", "cancelled", "kept", "unchanged"]
 
@@ -76,6 +76,9 @@ class Plan:
         self.clashes = list(self._clashes(known))
 
     def notes(self) -> list[str]:
+        return worded(self.noted(), self._reading.options.minutes)
+
+    def noted(self) -> dict[str, list[str]]:
         directory = self.directory
         listed = {
             N_("New halls: %(where)s."): directory.new_halls,
@@ -88,36 +91,28 @@ class Plan:
                 directory.unknown_names
             ),
         }
-        own = [_(message, where=Listing(list(names))) for message, names in listed.items() if names]
-        return own + self._reading.notes()
+        return {message: list(names) for message, names in {**listed, **self._reading.noted}.items() if names}
 
     def apply(self, lang: str) -> None:
         db = self._db
-        with db.atomic():
+        with undoable(db) as step:
             import_id = insert(db, "imports", file_name=self.file_name, hall=self._reading.options.hall)
-            hall_ids, course_ids = self.directory.save(lang)
-            rows = []
+            hall_ids, course_ids = self.directory.save(lang, step)
             for line in self.lines:
+                step()
                 old, slot = line.before, line.slot or (line.before and line.before.slot)
                 assert slot
                 # A few corrections leave a booking with the file that will one day be imported again.
                 stays = old and old.import_id and old.import_id not in self._replaced
-                rows.append(
-                    (
-                        old and old.id,
-                        course_ids.get(line.course_id, line.course_id),
-                        hall_ids.get(line.hall_id, line.hall_id),
-                        *(line.starts_at, line.ends_at, line.cancelled),
-                        old.import_id if old and stays else import_id,
-                        *(
-                            slot.uid,
-                            slot.occurrence,
-                            hall_ids.get(slot.hall_id, slot.hall_id),
-                            slot.starts_at,
-                        ),
-                    )
+                row = (
+                    old and old.id,
+                    course_ids.get(line.course_id, line.course_id),
+                    hall_ids.get(line.hall_id, line.hall_id),
+                    *(line.starts_at, line.ends_at, line.cancelled),
+                    old.import_id if old and stays else import_id,
+                    *(slot.uid, slot.occurrence, hall_ids.get(slot.hall_id, slot.hall_id), slot.starts_at),
                 )
-            db.conn.executemany(_UPSERT, rows)
+                db.conn.execute(_UPSERT, row)
 
     def _line(self, entry: Entry, slot: Slot, old: Known | None) -> Line:
         if old and (entry.cancelled and not (old.cancelled or old.edited)):
@@ -159,8 +154,8 @@ class Plan:
 
 
 def import_timetable(data: Path, reading: Reading, file_name: str, lang: str, preview: bool = False) -> Plan:
-    """Into a database that exists. On a connection of its own, so that it can run beside the event loop."""
-    with another_connection(data / "audimax.db") as db, FileLock(data / "timetable.lock"):
+    """Into a database that exists."""
+    with between_imports(data), another_connection(data / "audimax.db") as db:
         plan = Plan(db, reading, file_name)
         if not preview:
             plan.apply(lang)

@@ -1,7 +1,10 @@
 """A timetable file of any kind as entries: all of them, or else the rows that are wrong."""
 
 import re
+import zlib
 from pathlib import Path
+
+from msgspec import msgpack
 
 from app.campus.importing.entries import Listing, Options, Reading
 from app.core.files import tables
@@ -9,8 +12,17 @@ from app.core.files.subprocesses import Refusal, read_in_subprocess
 from app.core.i18n import N_
 
 
-def read_timetable(path: Path, name: str, options: Options) -> Reading:
-    return read_in_subprocess(name, read_here, path, options)
+def read_timetable(path: Path, name: str, options: Options) -> bytes:
+    """Packed, since a server only passes it on, and making a term's entries would hold its captions."""
+    return read_in_subprocess(name, read_packed, path, options)
+
+
+def read_packed(path: Path, options: Options) -> bytes:
+    return zlib.compress(msgpack.encode(read_here(path, options), enc_hook=lambda zone: zone.key), 1)
+
+
+def unpacked(packed: bytes) -> Reading:
+    return msgpack.decode(zlib.decompress(packed), type=Reading, dec_hook=lambda zone, key: zone(key))
 
 
 def read_here(path: Path, options: Options) -> Reading:

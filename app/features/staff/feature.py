@@ -4,6 +4,7 @@ from app.campus.staff_pages import ADMINISTRATORS, STAFF
 from app.core.context import provide
 from app.core.i18n import N_
 from app.core.pages import Link, add_link
+from app.core.scheduler import scheduler
 from app.features.staff import (
     course_pages,
     hall_pages,
@@ -17,6 +18,7 @@ from app.features.staff import (
 
 def register(app: Flask) -> None:
     provide(timetable_pages.Previews())
+    scheduler().every(timetable_pages.UNDO_EVERY_S, timetable_pages.undo_unfinished_import)
     for pages in (overview, hall_pages, course_pages, people_pages, timetable_pages, notice_pages, texts):
         app.register_blueprint(pages.blueprint)
     app.register_blueprint(texts.public)

@@ -3,41 +3,56 @@
 import secrets
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from typing import get_args
+from pathlib import Path
 
 from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from msgspec import Struct
 
 from app.campus import halls
 from app.campus.accounts.roles import acting_user
 from app.campus.bookings import LONGEST_BOOKING_S
-from app.campus.importing.entries import DEFAULT_MINUTES, YEARS, DateOrder, Options, Reading
-from app.campus.importing.plan import OUTCOMES, Plan, import_timetable
+from app.campus.importing.entries import DEFAULT_MINUTES, YEARS, DateOrder, Options
+from app.campus.importing.plan import OUTCOMES
 from app.campus.importing.reading import read_timetable
+from app.campus.importing.report import Report, import_in_subprocess
+from app.campus.importing.steps import between_imports, is_unfinished
 from app.campus.rights import publish_changes
 from app.campus.staff_pages import administrators_only, page_of, section
 from app.core.context import db, now, off_loop, service, settings
 from app.core.engine_state import engine_state
 from app.core.files import receiving as uploads
 from app.core.files.tables import cleaned
+from app.core.forms import read_form
 from app.core.i18n import _, local_time
 from app.lectures import consent
 from engine.errors import AudimaxError
 
 blueprint = section("timetable")
 
-LINES_SHOWN = 100
+UNDO_EVERY_S = 5
+
+
+class ImportForm(Struct):
+    lang: str
+    hall: str = ""
+    minutes: int = 0
+    date_order: DateOrder | None = None
+
+
+class ConfirmForm(Struct):
+    token: str
 
 
 @dataclass(frozen=True)
 class Preview:
     token: str
-    reading: Reading
+    packed: bytes
     file_name: str
     lang: str
 
-    def run(self, preview: bool) -> Plan:
-        return off_loop(import_timetable, settings().data, self.reading, self.file_name, self.lang, preview)
+    def run(self, preview: bool) -> Report:
+        return import_in_subprocess(settings().data, self.packed, self.file_name, self.lang, preview)
 
 
 @blueprint.get("")
@@ -61,10 +76,9 @@ def day() -> str:
 
 
 @blueprint.get("/import")
-def upload_form(error: str | None = None) -> str:
+def upload_form() -> str:
     return render_template(
         "staff/import.html",
-        error=error,
         halls=halls.all_halls(db()),
         languages=engine_state().spoken_by_name(),
         minutes=DEFAULT_MINUTES,
@@ -74,50 +88,41 @@ def upload_form(error: str | None = None) -> str:
 @blueprint.post("/import")
 @uploads.takes_uploads(administrators_only)
 def preview() -> ResponseReturnValue:
-    try:
-        file, lang = uploads.uploaded_files()[0], engine_state().spoken_language(request.form["lang"])
-        name = uploads.file_name(file)
-        with uploads.saved(file) as path:
-            pending = Preview(secrets.token_urlsafe(16), read_timetable(path, name, _options()), name, lang)
-    except AudimaxError as error:
-        return upload_form(str(error)), 400
+    file, form = uploads.uploaded_files()[0], read_form(ImportForm)
+    name, lang = uploads.file_name(file), engine_state().spoken_language(form.lang)
+    if not 0 < 60 * form.minutes <= LONGEST_BOOKING_S:
+        raise AudimaxError(_("A lecture must end after it starts, and within a day."))
+    options = Options(settings().timezone, now(), cleaned(form.hall), form.minutes, form.date_order)
+    with uploads.saved(file) as path:
+        pending = Preview(secrets.token_urlsafe(16), read_timetable(path, name, options), name, lang)
     service(Previews)[acting_user().id] = pending
-    plan = pending.run(preview=True)
-    changes = [line for line in plan.lines if line.outcome != "unchanged"]
-    # What happens to lectures that people count on goes before the many new ones.
-    changes.sort(key=lambda line: line.outcome == "new")
-    return render_template(
-        "staff/preview.html",
-        plan=plan,
-        changes=changes,
-        outcomes=OUTCOMES,
-        token=pending.token,
-        most=LINES_SHOWN,
-    )
+    report = pending.run(preview=True)
+    return render_template("staff/preview.html", report=report, outcomes=OUTCOMES, pending=pending)
 
 
 @blueprint.post("/confirm")
 def confirm() -> ResponseReturnValue:
     pending = service(Previews).get(acting_user().id)
-    if pending is None or pending.token != request.form["token"]:
+    if pending is None or pending.token != read_form(ConfirmForm).token:
         raise AudimaxError(_("This preview has expired. Choose the file again."))
     del service(Previews)[acting_user().id]
-    plan = pending.run(preview=False)
+    report = pending.run(preview=False)
     publish_changes()
-    counts = ", ".join(f"{_(OUTCOMES[outcome])}: {count}" for outcome, count in plan.counts.items())
+    counts = ", ".join(f"{_(OUTCOMES[outcome])}: {count}" for outcome, count in report.counts.items())
     flash(_("%(name)s is imported. %(counts)s", name=pending.file_name, counts=counts))
-    coming = next((line.starts_at for line in plan.lines if line.ends_at > now()), now())
-    return redirect(url_for(".day", day=local_time(coming).date()), 303)
+    return redirect(url_for(".day", day=local_time(report.next_start).date()), 303)
 
 
 class Previews(dict[int, Preview]):
     """Each administrator's last one."""
 
 
-def _options() -> Options:
-    form = request.form
-    minutes = form.get("minutes", 0, int)
-    if not 0 < 60 * minutes <= LONGEST_BOOKING_S:
-        raise AudimaxError(_("A lecture must end after it starts, and within a day."))
-    order = next((each for each in get_args(DateOrder) if each == form.get("date_order")), None)
-    return Options(settings().timezone, now(), cleaned(form.get("hall", "")), minutes, order)
+def undo_unfinished_import() -> None:
+    """One whose process was killed. One that is still running is waited for."""
+
+    def undo(data: Path) -> None:
+        with between_imports(data):
+            pass
+
+    if is_unfinished(db()):
+        off_loop(undo, settings().data)
