@@ -22,21 +22,18 @@ class Expiring(Generic[T]):
     def get(self, key: bytes) -> T | None:
         return self._values[key][0] if key in self._values else None
 
-    def pop(self, key: bytes) -> T | None:
-        if key not in self._values:
-            return None
-        value, size, _put_at = self._values.pop(key)
-        self._room += size
-        return value
-
     def put(self, key: bytes, value: T, size: int = 1) -> None:
-        self.pop(key)
+        self._drop(key)
         self._values[key] = value, size, now()
         self._room -= size
         while self._room < 0:
-            self.pop(next(iter(self._values)))
+            self._drop(next(iter(self._values)))
+
+    def _drop(self, key: bytes) -> None:
+        if key in self._values:
+            self._room += self._values.pop(key)[1]
 
     def _expire(self) -> None:
         since = now() - self._seconds
         for key in [key for key, (_value, _size, put_at) in self._values.items() if put_at <= since]:
-            self.pop(key)
+            self._drop(key)

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import psutil
 import segno
-from flask import Blueprint, Flask, abort, flash, redirect, render_template, request
+from flask import Blueprint, Flask, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 from markupsafe import Markup
@@ -159,8 +159,7 @@ def error_headers(error: HTTPException) -> list[tuple[str, str]]:
 def show_refusal(error: AudimaxError) -> ResponseReturnValue:
     """A refused form leads back to its page, with the cause on top and what was typed."""
     if request.method == "POST" and request.referrer and not _wants_json():
-        flash(str(error), "error")
-        refilling.refuse()
+        refilling.refuse(str(error))
         return go_back()
     return _error_answer(400, str(error)), 400
 

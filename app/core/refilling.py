@@ -7,7 +7,7 @@ from html import escape, unescape
 from html.parser import HTMLParser
 from urllib.parse import unquote, urljoin
 
-from flask import Flask, Response, g, request
+from flask import Flask, Response, flash, g, request, session
 
 from app.core.context import off_loop, provide, service
 from app.core.expiring import Expiring
@@ -16,6 +16,8 @@ from app.core.forms import browser_key
 PASSWORD_FIELDS = frozenset({"password", "current"})
 WAIT_S, ROOM_BYTES = 60, 16 * 1024 * 1024
 """For what was typed, between the refusal and the request for the page."""
+LONGEST_CAUSE = 1000
+"""It travels in the cookie."""
 _FIELD_BYTES = 512
 _NOT_TYPED = frozenset({"hidden", "password", "file", "submit", "button"})
 
@@ -36,15 +38,18 @@ def install(app: Flask) -> None:
     app.after_request(_refill_page)
 
 
-def refuse() -> None:
-    """This request's form goes into the next page that the browser gets."""
-    g.refused = True
+def refuse(cause: str) -> None:
+    """The cause and this request's form go into the next page that the browser shows."""
+    g.refused, cause = True, cause[:LONGEST_CAUSE]
+    if ("error", cause) not in session.get("_flashes", ()):  # as after the first half of a double click
+        flash(cause, "error")
     if g.get("csrf_valid"):  # otherwise it has not been read, and may be too large for that
         typed = _typed()
         size = sum(
             _FIELD_BYTES + 4 * len(name + each) for name, values in typed.values.items() for each in values
         )
         service(_Refused).put(browser_key(), typed, size)
+        session["refused"] = True  # in the cookie, so that a page which the browser drops uses nothing up
 
 
 def _typed() -> Typed:
@@ -60,8 +65,8 @@ def _refill_page(response: Response) -> Response:
     if response.mimetype != "text/html" or not response.is_sequence:
         return response
     typed = None
-    if request.method == "GET" and response.status_code == 200:
-        typed = service(_Refused).pop(browser_key())
+    if request.method == "GET" and response.status_code == 200 and session.pop("refused", False):
+        typed = service(_Refused).get(browser_key())
     elif response.status_code >= 400 and g.get("csrf_valid"):  # the view shows the form again by itself
         typed = _typed()
     if typed:

@@ -97,7 +97,7 @@ def _digest() -> bytes:
 
 
 def _hash(file: FileStorage) -> bytes:
-    digest = hashlib.file_digest(file.stream, "sha256").digest()  # type: ignore[arg-type]
+    digest: bytes = hashlib.file_digest(file.stream, "sha256").digest()  # type: ignore[call-overload]
     file.stream.seek(0)
     return digest
 

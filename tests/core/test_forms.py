@@ -269,3 +269,13 @@ def test_each_kind_of_field_is_refilled_in_the_right_form():
     assert page.forms[1].form_values() == [(name, each) for name in values for each in values[name]]
     assert page.xpath("//dialog[@data-refused]/details[@open]/form") == [page.forms[1]]
     assert page.forms[2].form_values()[1:] == lxml.html.fromstring(html).forms[0].form_values()[1:]
+
+
+def test_a_double_click_on_a_refused_form_shows_it_once(campus, admin):
+    form, name = Form(admin, "/staff/halls"), campus.hall("Aula").name
+    form.send(name=name)
+    form.cookie = cookie(admin)
+    second = form.send(name=name)
+    form.twin().get(form.page)  # the first answer's redirect, which the browser gave up
+    page = form.landing(second)
+    assert page.count('role="alert"') == page.count('value="Aula"') == 1

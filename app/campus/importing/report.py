@@ -26,7 +26,8 @@ class Lecture(Struct):
 class Change(Struct):
     outcome: Outcome
     lecture: Lecture
-    before: Lecture | None
+    before: Lecture
+    """The same, if it is new."""
 
 
 class Report(Struct):
@@ -71,7 +72,7 @@ def import_here(data: Path, packed: bytes, file_name: str, lang: str, preview: b
     now = reading.options.now
     return Report(
         dict(plan.counts),
-        [Change(e.outcome, lecture(e), e.before and lecture(e, e.before)) for e in changes[:LINES_SHOWN]],
+        [Change(e.outcome, lecture(e), lecture(e, e.before)) for e in changes[:LINES_SHOWN]],
         len(changes),
         [(lecture(one), lecture(other)) for one, other in plan.clashes[:LINES_SHOWN]],
         len(plan.clashes),

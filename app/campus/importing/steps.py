@@ -57,6 +57,8 @@ def _steps(db: Database) -> Iterator[Callable[[], None]]:
         db.execute("BEGIN IMMEDIATE")
         return time.monotonic() + STEP_S
 
+    ends_at = begin()
+
     def step() -> None:
         nonlocal ends_at
         if time.monotonic() >= ends_at:
@@ -64,7 +66,6 @@ def _steps(db: Database) -> Iterator[Callable[[], None]]:
             time.sleep(PAUSE_S)
             ends_at = begin()
 
-    ends_at = begin()
     with db.conn:
         yield step
 
