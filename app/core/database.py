@@ -8,7 +8,7 @@ import contextlib
 import errno
 import os
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -33,12 +33,25 @@ _SQLITE_DISK_ERRORS = (
 )
 
 
+class _Database(Database):
+    @contextlib.contextmanager
+    def atomic(self) -> Generator[Database, None, None]:
+        """It takes the lock at once. After a read, SQLite would fail and not wait for another writer."""
+        if self.conn.in_transaction:
+            with super().atomic():
+                yield self
+        else:
+            self.conn.execute("BEGIN IMMEDIATE")
+            with self.conn:
+                yield self
+
+
 def open_file(path: Path, migration_sets: Sequence[Migrations], all_sets: bool = False) -> Database:
     """Without `all_sets`, other features may have migrations of their own in the file."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not path.exists():
         path.touch(mode=0o600)
-    db = Database(sqlite3.connect(path, LOCK_PATIENCE_S, check_same_thread=False), execute_plugins=False)
+    db = _Database(sqlite3.connect(path, LOCK_PATIENCE_S, check_same_thread=False), execute_plugins=False)
     db.conn.create_function("casefold", 1, str.casefold, deterministic=True)  # lower() knows only ASCII
     try:
         if _is_newer(db, migration_sets, all_sets):

@@ -14,6 +14,7 @@ from pathlib import Path
 import msgspec
 from sqlite_utils import Database
 
+from app.campus.importing.steps import between_imports
 from app.core.database import insert
 from app.lectures import transcript
 from app.lectures.log import LiveLog
@@ -49,7 +50,8 @@ def write_backup(data: Path, target: Path) -> None:
         scratch = Path(folder)
         try:
             insert(db, "backups", token=manifest.token, made_at=manifest.made_at)
-            db.execute("VACUUM INTO ?", [str(scratch / DATABASE)])
+            with between_imports(data):
+                db.execute("VACUUM INTO ?", [str(scratch / DATABASE)])
             with open_database(scratch) as snapshot:
                 end_lectures(snapshot, data, manifest.made_at)
                 _mark_whole(snapshot, manifest)

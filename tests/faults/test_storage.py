@@ -1,10 +1,12 @@
 """Databases that take no more, and what is left in them of deleted text."""
 
 import resource
+import sqlite3
 from contextlib import contextmanager
 
 import pytest
 
+from app.campus import halls
 from app.core.deferred_writes import DeferredWrites
 from app.core.events import listen
 from app.lectures.erasure import withdraw
@@ -98,3 +100,14 @@ def test_a_database_from_a_newer_version_is_refused_untouched(tmp_path):
     with pytest.raises(AudimaxError, match="newer version"):
         open_database(tmp_path)
     assert (tmp_path / "audimax.db").read_bytes() == before
+
+
+def test_a_transaction_that_reads_first_is_not_overtaken_by_another_writer(campus):
+    other = open_database(campus.data)
+    other.execute("PRAGMA busy_timeout = 0")
+    with campus.db.atomic():
+        assert campus.db["halls"].count == 0
+        with pytest.raises(sqlite3.OperationalError, match="locked"):
+            halls.create_hall(other, "Other")
+        campus.hall()
+    assert other["halls"].count == 1
