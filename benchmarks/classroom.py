@@ -40,7 +40,7 @@ def measure(data, count):
         "a slide's picture": cost("slides/1/1.webp"),
         "I'm lost": cost("lost", tap=1),
         "open the chat": cost("chat?lang=en"),
-        "write": cost("chat", text="Is this in the exam?", lang="en"),
+        "write": cost("chat", text="Is this in the exam?"),
         "vote": cost("chat/1/vote", up="true"),
     }
 

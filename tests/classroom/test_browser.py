@@ -36,6 +36,9 @@ def test_a_student_is_lost_asks_and_is_answered(server, visit):
     expect(anna.locator("#chat-language")).to_have_value("de")
     send(anna, QUESTION)
     expect(anna.locator("#chat li")).to_contain_text("Awaiting approval")
+    anna.reload()
+    anna.click("#open-chat")
+    expect(anna.locator("#chat li")).to_contain_text("Awaiting approval")
     job = until(lambda: server.sent(m.Translate))[0]
     server.emit(m.Translated(job.job, ("What is a kernel?",)))
     expect(console.locator("#chat .said")).to_have_text("What is a kernel?")
@@ -68,3 +71,25 @@ def test_a_student_is_lost_asks_and_is_answered(server, visit):
     console.select_option("#chat-mode", "off")
     expect(anna.locator("#chat")).to_be_hidden()
     expect(anna.locator("#open-chat")).to_be_hidden()
+
+
+def test_a_waiting_message_stays_with_its_author_until_it_is_decided(server, visit):
+    course, team = server.own_course(), visit()
+    server.sign_in(team, server.lecturer_of(course))
+    team.goto(f"{server.url}/teach/{course.id}/chat")
+    team.select_option("#chat-mode", "approve")
+    author, other = (visit(f"{server.url}/j/{course.code}") for _student in range(2))
+    author.click("#open-chat")
+    for text in ("I am completely lost", "Never mind"):
+        send(author, text)
+    author.goto("about:blank")
+    team.locator("#chat li", has_text="Never mind").get_by_role("button", name="Hide").click()
+    expect(team.locator("#chat li.hidden")).to_have_count(1)
+    author.goto(f"{server.url}/j/{course.code}")
+    for page in (author, other):
+        page.click("#open-chat")
+    expect(author.locator("#chat li.waiting .said")).to_have_text(["I am completely lost"])
+    expect(other.locator("#chat-empty")).to_have_text("No messages yet.")
+    team.get_by_role("button", name="Approve").click()
+    for page in (author, other):
+        expect(page.locator("#chat li.shown .said")).to_have_text(["I am completely lost"])

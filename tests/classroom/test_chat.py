@@ -14,8 +14,8 @@ def reader(ada, course, student):
     return student.read(course)
 
 
-def write(person, text, path=CHAT, lang="en", **values):
-    answer = post(person, path, text=text, lang=lang, **values)
+def write(person, text, path=CHAT, **values):
+    answer = post(person, path, text=text, **values)
     return answer.get("error") or answer["messages"][0]
 
 
@@ -33,7 +33,7 @@ def test_it_is_off_until_the_lecturer_turns_it_on(campus, ada, course, student):
     assert socket.got("chat") == [{"mode": "open"}] and texts(student) == ["Not yet"]
 
 
-def test_only_languages_that_are_read_are_translated(campus, student, reader):
+def test_a_message_is_translated_once_into_each_language_that_is_asked_for(campus, student, reader):
     write(student, "Nobody reads this yet")
     campus.wait(1)
     assert campus.bus.sent(m.Translate) == []
@@ -41,33 +41,87 @@ def test_only_languages_that_are_read_are_translated(campus, student, reader):
         get(student, CHAT, lang=lang)
     (job,) = campus.bus.sent(m.Translate)
     campus.bus.emit(m.Translated(job.job, ("Das liest noch niemand",)))
-    campus.wait(1)
-    assert reader.last("chat")["messages"][0]["translations"] == {"de": "Das liest noch niemand"}
-    assert get(student, CHAT, lang="ko")["sources"] == []
     write(student, "Second")
-    campus.bus.emit(m.Translated(campus.bus.sent(m.Translate)[1].job, ("Zweite",)))
-    campus.wait(301)
-    write(student, "Third")
+    (message,) = get(student, CHAT, lang="de", id=1)["messages"]
+    assert message["translations"] == {"de": "Das liest noch niemand"}
+    assert get(student, CHAT, lang="ko")["sources"] == []
     campus.wait(1)
-    assert [job.texts for job in campus.bus.sent(m.Translate)[1:]] == [("Second",)]
+    assert campus.bus.sent(m.Translate) == [job]
+
+
+def test_a_long_chat_is_translated_newest_first(campus, ada, student, reader):
+    for text in ("Was ist ein Kern?", *(f"Note {number}" for number in range(6))):
+        write(ada, text, TEAM)
+    get(student, CHAT, lang="fr")
+    for source, first in (("en", "Note 5"), ("en", "Note 0"), ("de", "Was ist ein Kern?")):
+        job = campus.bus.sent(m.Translate)[-1]
+        assert (job.source, job.texts[0]) == (source, first)
+        campus.bus.emit(m.Translated(job.job, job.texts))
+    assert all(message["translations"] for message in get(student, CHAT, lang="fr")["messages"])
 
 
 @pytest.mark.parametrize("trouble", ["failure", "silence", "restart"])
 def test_a_translation_that_does_not_come_is_asked_for_again(campus, student, reader, trouble):
-    get(student, CHAT, lang="fr")
     write(student, "Hello")
+    get(student, CHAT, lang="fr")
     if trouble == "failure":
         campus.bus.emit(m.Failed(campus.bus.sent(m.Translate)[0].job, "no memory"))
     if trouble == "restart":
         campus.bus.emit(m.Unavailable("died"))
         campus.bus.emit(READY)
-    for seconds in (125, 35, 1):
-        campus.wait(seconds)
+    campus.wait(125)
+    get(student, CHAT, lang="fr", id=1)
     assert [job.texts for job in campus.bus.sent(m.Translate)] == [("Hello",)] * 2
 
 
-def test_english_from_a_reader_of_chinese_counts_as_english(student, reader):
-    assert write(student, "What is the kernel of this?", lang="zh-CN")["lang"] == "en"
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [("I am completely lost", "en"), ("Nu se aude", "ro"), ("спасибо", "ru"), ("x²?", "en"), ("👍", "en")],
+)
+def test_a_messages_language_comes_from_its_text_alone(student, reader, text, found):
+    student.http.environ_base["HTTP_ACCEPT_LANGUAGE"] = "ro"
+    assert {write(student, text, lang=chosen)["lang"] for chosen in ("ro", "zh-CN", "de")} == {found}
+
+
+def test_nobody_learns_which_language_an_author_reads_in(campus, ada, course, student, reader):
+    write(student, "I am completely lost", lang="fr")
+    get(student, CHAT, lang="fr")
+    campus.bus.emit(m.Translated(campus.bus.sent(m.Translate)[0].job, ("Je suis perdu",)))
+    post(student, f"{CHAT}/1/vote", up="true")
+    campus.wait(1)
+    assert get(student, CHAT, lang="fr")["messages"][0]["translations"] == {"fr": "Je suis perdu"}
+    others = get(campus.visitor().join(course), CHAT, lang="de")["messages"], get(ada, TEAM)["messages"]
+    for seen in (*others, reader.got("chat"), list(campus.db["chat_messages"].rows)):
+        assert "completely lost" in str(seen) and "fr" not in str(seen)
+    assert b"perdu" not in campus.stored_bytes()
+
+
+def test_messages_that_were_filed_under_their_authors_language_are_filed_anew(campus, course, reader):
+    campus.db.executescript("""
+        DELETE FROM _sqlite_migrations WHERE name = 'forget_authors_languages';
+        ALTER TABLE chat_messages ADD COLUMN translations TEXT NOT NULL DEFAULT '{"fr": "Je suis perdu"}';""")
+    row = {"course_id": 1, "author": "student", "lang": "ro", "state": "shown", "question": 0, "votes": 3}
+    for text in ("I am completely lost", "Nu se aude"):
+        campus.db["chat_messages"].insert(row | {"text": text, "sent_at": campus.clock.now})
+    found = get(campus.restarted().visitor().join(course), CHAT)["messages"]
+    assert [(each["lang"], each["text"], each["votes"]) for each in found] == [
+        ("ro", "Nu se aude", 3),
+        ("en", "I am completely lost", 3),
+    ]
+    assert b"perdu" not in campus.stored_bytes()
+
+
+def test_a_waiting_reply_shows_with_its_answer_and_leaves_the_question_open(campus, ada, student, reader):
+    write(student, "Why?", question="true")
+    post(ada, "/teach/1/chat/mode", mode="approve")
+    write(student, "And when?", parent=1), write(student, "Spam", parent=1)
+    assert get(student, CHAT)["waiting"] == [3, 2] and get(student, CHAT, id=2)["messages"] == []
+    write(ada, "On Monday.", TEAM, parent=2)
+    campus.wait(1)
+    for shown in (get(student, CHAT)["messages"], reader.last("chat")["messages"]):
+        assert [message["text"] for message in shown] == ["Why?", "And when?", "On Monday."]
+        assert not shown[0]["answered"]
+    assert get(student, CHAT)["waiting"] == [3]
 
 
 def test_nothing_reaches_students_before_approval_or_after_hiding(campus, ada, student, reader):
@@ -103,6 +157,7 @@ def test_an_answer_closes_a_question_and_only_the_team_can_sign_one(ada, student
     assert not get(student, CHAT)["messages"][0]["answered"]
     answer = write(ada, "Because.", TEAM, parent=2)
     assert (answer["author"], answer["parent_id"]) == ("lecturer", 1)
+    write(ada, "Because.", TEAM, parent=1)
     assert get(student, CHAT)["messages"][0]["answered"]
 
 
@@ -135,8 +190,8 @@ def test_another_course_cannot_reach_a_message(campus, ada, student, reader):
 
 def test_limits_name_their_cause(campus, ada, course, student, reader):
     assert "500 characters" in write(student, "x" * 501) and "empty" in write(student, " \n")
-    assert "Unknown language" in write(student, "Hi", lang="klingonese")
-    assert "error" in post(student, CHAT, text="Hi", lang="en", parent="9" * 30)
+    assert "Unknown language" in get(student, CHAT, lang="klingonese")["error"]
+    assert "error" in post(student, CHAT, text="Hi", parent="9" * 30)
     student = campus.visitor().join(course)
     assert "too fast" in [write(student, f"Message {number}") for number in range(6)][5]
     hall = [campus.visitor().join(course) for _student in range(12)]

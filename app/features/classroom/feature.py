@@ -5,10 +5,12 @@ from app.core.pages import fill_slot
 from app.core.scheduler import HOUR_S, scheduler
 from app.features.classroom import chat_pages, lost, lost_pages, messages, moderation_pages
 from app.features.classroom.chat import Chat
+from app.features.classroom.translations import Translations
 
 
 def register(app: Flask) -> None:
     provide(Chat())
+    provide(Translations())
     provide(lost.Lost())
     scheduler().every(HOUR_S, lost.sweep)
     scheduler().every(HOUR_S, messages.sweep)

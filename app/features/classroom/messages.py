@@ -4,17 +4,19 @@ import json
 from collections.abc import Collection
 from typing import Literal
 
-import msgspec
 from msgspec import Struct
 
+from app.core.common_words import written_in
 from app.core.context import db, now
-from app.core.database import Parameters, insert, scrub, update
+from app.core.database import Parameters, fetch_all, insert, scrub, update
+from engine.models.catalogue import LANGUAGES
 
 Mode = Literal["off", "approve", "open"]
 State = Literal["waiting", "shown", "hidden"]
 Author = Literal["student", "lecturer", "assistant"]
 
 THREADS = 50
+MOST_WAITING_IDS = 1_000
 KEPT_DAYS = 180
 
 _FOR_STUDENTS = """state = 'shown' AND (parent_id IS NULL
@@ -27,12 +29,18 @@ class Message(Struct, frozen=True):
     author: Author
     lang: str
     text: str
-    translations: dict[str, str]
     state: State
     question: bool
     answered: bool
     votes: int
     sent_at: int
+    translations: dict[str, str] = {}
+    """Into the language of the one reader who gets this copy. Never stored, and never pushed."""
+
+
+def language_of(text: str, course_lang: str) -> str:
+    """Nothing about its author may count, since everybody sees the result."""
+    return written_in(text, course_lang, LANGUAGES)
 
 
 def mode_of(course_id: int) -> Mode:
@@ -73,6 +81,12 @@ def pressing_threads(course_id: int, team: bool) -> list[Message]:
     return found
 
 
+def waiting_ids(course_id: int) -> list[int]:
+    """The newest. Among them a browser finds its own messages, without telling which those are."""
+    sql = "SELECT id FROM chat_messages WHERE course_id = ? AND state = 'waiting' ORDER BY id DESC LIMIT ?"
+    return [message_id for (message_id,) in db().execute(sql, [course_id, MOST_WAITING_IDS])]
+
+
 def change(message_id: int, **values: object) -> None:
     update(db(), "chat_messages", message_id, **values)
 
@@ -87,11 +101,6 @@ def vote(message_id: int, voter: str, up: bool) -> None:
             sql = "DELETE FROM chat_votes WHERE message_id = ? AND voter = ?"
             added = -db().execute(sql, [message_id, voter]).rowcount
         db().execute("UPDATE chat_messages SET votes = votes + ? WHERE id = ?", [added, message_id])
-
-
-def add_translation(message_id: int, lang: str, text: str) -> None:
-    sql = "UPDATE chat_messages SET translations = json_patch(translations, ?) WHERE id = ?"
-    db().execute(sql, [json.dumps({lang: text}), message_id])
 
 
 def delete(course_id: int, message_id: int | None = None) -> None:
@@ -111,7 +120,4 @@ def _select(course_id: int, where: str, values: Parameters, team: bool, order: s
     # likely(): or SQLite reads the whole course to find a few ids.
     sql = f"""SELECT * FROM chat_messages m WHERE likely(course_id = ?) AND {visible} AND {where}
               ORDER BY {order}"""
-    return [
-        msgspec.convert(row | {"translations": json.loads(row["translations"])}, Message, strict=False)
-        for row in db().query(sql, [course_id, *values])
-    ]
+    return fetch_all(db(), Message, sql, [course_id, *values])

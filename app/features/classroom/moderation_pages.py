@@ -1,12 +1,14 @@
 """The chat as the course's team runs it."""
 
-from typing import get_args
+from typing import Literal
 
-from flask import Blueprint, Response, abort, flash, jsonify, redirect, render_template, request, url_for
+from flask import Blueprint, Response, flash, jsonify, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
+from msgspec import Struct
 
 from app.campus.access import managed_course, standing, team_course
 from app.campus.accounts.roles import acting_user
+from app.core.forms import read_form
 from app.core.i18n import _
 from app.features.classroom import messages
 from app.features.classroom.chat import chat
@@ -20,6 +22,14 @@ ACTIONS: dict[str, dict[str, object]] = {
     "answered": {"answered": True},
     "reopen": {"answered": False},
 }
+
+
+class ActionForm(Struct):
+    action: Literal["show", "hide", "answered", "reopen", "delete"]
+
+
+class ModeForm(Struct):
+    mode: messages.Mode
 
 
 @blueprint.get("")
@@ -48,22 +58,20 @@ def write(course_id: int) -> Response:
 
 @blueprint.post("/messages/<int:message_id>")
 def moderate(course_id: int, message_id: int) -> Response:
-    course, action = team_course(course_id), request.form["action"]
+    course, action = team_course(course_id), read_form(ActionForm).action
     message = message_of(course, message_id, team=True)
     if action == "delete":
         messages.delete(course_id, message.id)
         chat().changed(course_id, [message.id])
     else:
-        change_message(course, message, **ACTIONS.get(action) or abort(400))
+        change_message(course, message, **ACTIONS[action])
     return jsonify({})
 
 
 @blueprint.post("/mode")
 def set_mode(course_id: int) -> Response:
     managed_course(course_id)
-    mode = next((mode for mode in get_args(messages.Mode) if mode == request.form["mode"]), None) or abort(
-        400
-    )
+    mode = read_form(ModeForm).mode
     messages.set_mode(course_id, mode)
     chat().start_anew(course_id)
     return jsonify(mode=mode)

@@ -1,6 +1,8 @@
 from sqlite_utils import Database, Migrations
 
+from app.core.database import scrub
 from app.core.restore_rules import Table
+from app.features.classroom.messages import language_of
 
 migrations = Migrations("classroom")
 
@@ -56,3 +58,15 @@ def create_classroom(db: Database) -> None:
             PRIMARY KEY (message_id, voter)
         ) WITHOUT ROWID;
     """)
+
+
+@migrations()
+def forget_authors_languages(db: Database) -> None:
+    """A message was filed under the language that its author read in, and translated into that too."""
+    sql = "SELECT m.id, m.text, c.lang FROM chat_messages m JOIN courses c ON c.id = m.course_id"
+    found = [(language_of(text, lang), message_id) for message_id, text, lang in db.execute(sql)]
+    with db.atomic():
+        db.conn.executemany("UPDATE chat_messages SET lang = ? WHERE id = ?", found)
+        db.execute("ALTER TABLE chat_messages DROP COLUMN translations")
+    if found:
+        scrub(db)

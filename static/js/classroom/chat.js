@@ -4,9 +4,11 @@ import { get, post } from "../request.js";
 import { loadStyles } from "../styles.js";
 import { drawMessage } from "./message.js";
 
-// Students get changes pushed. They ask again only so that their language stays one that is read.
+// Students get changes pushed, and ask again only in case one was missed.
 const STUDENTS_MS = 120_000;
 const TEAM_MS = 3000;
+const [SOONEST_MS, LATEST_MS] = [400, 10_000];
+const MOST_ASKED = 100;
 const MOST_REMEMBERED = 200;
 
 const isOpen = ({ question, answered, state }) => question && !answered && state === "shown";
@@ -26,6 +28,8 @@ export class Chat {
   #parent = null;
   #timer = 0;
   #asked = 0;
+  #translationTimer = 0;
+  #patience = SOONEST_MS;
   /** What was pushed while the listing was under way, and may be newer than it. */
   #meanwhile = null;
 
@@ -71,6 +75,20 @@ export class Chat {
     stored.set(`chat-${what}`, [...others, ...(kept ? [id] : [])].slice(-MOST_REMEMBERED));
   }
 
+  /** This browser's messages that await approval. The server hands them to no student. */
+  get #ownWaiting() {
+    return stored.get(`chat-waiting${this.url}`) ?? [];
+  }
+
+  set #ownWaiting(messages) {
+    stored.set(`chat-waiting${this.url}`, messages.slice(-MOST_REMEMBERED));
+  }
+
+  awaitsTranslation({ lang, translations, state }) {
+    const isRead = state === "shown" || (this.isTeam && state === "waiting");
+    return isRead && !translations[this.listing.lang] && this.listing.sources.includes(lang);
+  }
+
   show(open) {
     if (open && this.#root.hidden) byId("chat-language").replaceChildren();
     this.#root.hidden = !open;
@@ -79,7 +97,7 @@ export class Chat {
   }
 
   async load() {
-    const [asked, lang] = [++this.#asked, this.lang];
+    const [asked, lang, sent] = [++this.#asked, this.lang, this.isTeam ? [] : this.#ownWaiting];
     clearTimeout(this.#timer);
     this.#meanwhile = [];
     const answer = await get(this.url, { lang });
@@ -91,12 +109,14 @@ export class Chat {
     this.#root.dataset.failed = answer.error ?? "";
     if (answer.error) return;
     const isNewLanguage = lang !== this.listing.lang;
-    // Earlier threads stay, and so does the student's own message that awaits approval.
     const keepsEarlier = !isNewLanguage && answer.first && this.#first < answer.first;
-    for (const [id, { parent_id, state }] of this.messages) {
+    for (const [id, { parent_id }] of this.messages) {
       const isEarlier = keepsEarlier && (parent_id ?? id) < answer.first;
-      if (!isEarlier && (this.isTeam || state !== "waiting")) this.messages.delete(id);
+      if (!isEarlier && !answer.waiting.includes(id)) this.messages.delete(id);
     }
+    const decided = sent.map(({ id }) => id).filter((id) => !answer.waiting.includes(id));
+    if (decided.length) this.#ownWaiting = this.#ownWaiting.filter(({ id }) => !decided.includes(id));
+    this.#take({ messages: sent.filter(({ id }) => !decided.includes(id)) });
     if (!keepsEarlier || !this.listing.first) this.#first = answer.first;
     this.listing = { ...answer, lang };
     this.#offerLanguages();
@@ -142,6 +162,7 @@ export class Chat {
     byId("chat-earlier").hidden = byVotes || !this.#first;
     setText(byId("chat-empty"), rows.length ? "" : byVotes ? _("No open questions.") : _("No messages yet."));
     if (anew || (atEnd && !byVotes)) scroller.scrollTop = byVotes ? 0 : scroller.scrollHeight;
+    this.#translationTimer ||= setTimeout(() => this.#fetchTranslations(), this.#patience);
   }
 
   /** Open questions and messages to approve, among those that are loaded. */
@@ -161,9 +182,25 @@ export class Chat {
   }
 
   #take({ messages = [], votes = [], gone = [] }) {
-    for (const message of messages) this.messages.set(message.id, message);
+    for (const message of messages) {
+      const translations = { ...this.messages.get(message.id)?.translations, ...message.translations };
+      this.messages.set(message.id, { ...message, translations });
+    }
     for (const [id, count] of votes) if (this.messages.has(id)) this.messages.get(id).votes = count;
     for (const id of gone) this.messages.delete(id);
+  }
+
+  /** They are not pushed, or everybody would learn which languages the others read in. */
+  async #fetchTranslations() {
+    const due = [...this.messages.values()].filter((message) => this.awaitsTranslation(message));
+    const ids = this.#root.hidden ? [] : due.sort((a, b) => b.id - a.id).slice(0, MOST_ASKED).map(({ id }) => ["id", id]);
+    const answer = ids.length ? await get(this.url, [["lang", this.listing.lang], ...ids]) : {};
+    const translated = answer.messages?.filter(({ translations }) => translations[this.listing.lang]) ?? [];
+    for (const { id, translations } of translated) Object.assign(this.messages.get(id)?.translations ?? {}, translations);
+    this.listing.translating = answer.translating ?? this.listing.translating;
+    this.#patience = ids.length && !translated.length ? Math.min(1.5 * this.#patience, LATEST_MS) : SOONEST_MS;
+    this.#translationTimer = 0;
+    if (ids.length) this.draw();
   }
 
   #offerLanguages() {
@@ -193,15 +230,16 @@ export class Chat {
     const { text, question } = this.form.elements;
     if (text.readOnly) return;
     text.readOnly = true;
-    const answer = await this.act("", { text: text.value, lang: this.lang, parent: this.#parent?.id ?? "", question: question?.checked });
+    const answer = await this.act("", { text: text.value, parent: this.#parent?.id ?? "", question: Boolean(question?.checked) });
     text.readOnly = false;
     if (!answer) return;
-    const [{ id }] = answer.messages;
+    const [{ id, state }] = answer.messages;
     this.form.reset();
     delete question?.dataset.chosen;
     this.replyTo(null);
     if (this.isTeam) return;
     this.remember("written", id);
+    if (state === "waiting") this.#ownWaiting = [...this.#ownWaiting, ...answer.messages];
     byId("chat-order").value = "all";
     this.draw();
     this.#rows.get(id)?.scrollIntoView({ block: "nearest" });
