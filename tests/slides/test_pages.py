@@ -14,7 +14,7 @@ from tests.support.harness import line
 @pytest.fixture(autouse=True)
 def in_this_process(request, monkeypatch):
     """Starting three reading processes for each test would take most of the time."""
-    if "apart" not in request.node.name:
+    if "in_subprocess" not in request.node.name:
         for module in ("app.features.slides.decks", "app.features.glossary.lecturer_pages"):
             monkeypatch.setattr(f"{module}.read_in_subprocess", lambda _name, read, *values: read(*values))
 
@@ -22,6 +22,10 @@ def in_this_process(request, monkeypatch):
 def say(campus, *texts, first=0):
     campus.wait(1)
     campus.bus.caption(*(line(number, text) for number, text in enumerate(texts, first)))
+
+
+def show(lecturer, deck_id, occasion="now"):
+    return post(lecturer, f"/teach/1/slides/{deck_id}/show", **{"for": occasion})
 
 
 def end(campus, console):
@@ -142,8 +146,70 @@ def test_the_archive_has_turns_where_there_were_some_and_matches_elsewhere(campu
     assert "has slides already" in upload(ada, course, **{"for": "lecture-1"})
     ada.post("/teach/1/slides/1/take-out", **{"for": "lecture-1"})
     assert student.get("/c/1/slides/1/1.webp").status_code == 404
-    ada.post("/teach/1/slides/1/show", **{"for": "lecture-1"})
-    assert [step[2] for step in get(student, "/c/1/slides/of/1")["steps"]] == [1, 2, 3, 4]
+    assert get(student, "/c/1/slides/of/1")["steps"] == []
+    upload(ada, course, **{"for": "lecture-1"})
+    assert [step[1:3] for step in get(student, "/c/1/slides/of/1")["steps"]] == [
+        [2, page] for page in (1, 2, 3, 4)
+    ]
+    assert "has slides already" in show(ada, 1, "lecture-1")["error"]
+    ada.post("/teach/1/slides/2/take-out", **{"for": "lecture-1"})
+    for _click in range(2):
+        assert "error" not in show(ada, 1, "lecture-1")
+    assert get(student, "/c/1/slides/of/1")["steps"] == steps
+
+
+@pytest.mark.parametrize("by_speech", [True, False])
+@pytest.mark.parametrize("away", ["another deck", "taken out", "nowhere"])
+def test_a_deck_comes_back_at_its_page(campus, ada, course, console, student, by_speech, away):
+    upload(ada, course, **{"for": ""})
+    upload(ada, course)
+    say(campus, *TALK[:3])
+    for second in range(6):
+        console.audio(16_000 * second)
+    if not by_speech:
+        post(ada, "/teach/1/slides/2/turn", page=4)
+    before = get(student, "/c/1/slides")
+    assert before["page"] == (3 if by_speech else 4)
+    if away == "another deck":
+        assert show(ada, 1)["page"] == 1
+    elif away == "taken out":
+        ada.post("/teach/1/slides/2/take-out", **{"for": "now"})
+        assert get(student, "/c/1/slides") == {"deck": None}
+    show(ada, 2)
+    assert get(student, "/c/1/slides") == before
+    ada.post("/teach/1/slides/1/delete")
+    campus.wait(1)
+    assert get(student, "/c/1/slides") == before
+
+
+def test_one_of_two_decks_can_be_taken_out_of_a_past_lecture_and_put_back(campus, ada, course, student):
+    console = ada.console(course)
+    console.ask("start", keep_text=True)
+    for second in range(2):
+        console.audio(16_000 * second)
+        upload(ada, course)
+    end(campus, console)
+    both = get(student, "/c/1/slides/of/1")["steps"]
+    assert both == [[0, 1, 1, True], [2, 2, 1, True]]
+    ada.post("/teach/1/slides/1/take-out", **{"for": "lecture-1"})
+    assert get(student, "/c/1/slides/of/1")["steps"] == [[0, 2, 1, True]]
+    show(ada, 1, "lecture-1")
+    assert get(student, "/c/1/slides/of/1")["steps"] == both
+
+
+def test_turns_last_as_long_as_anything_of_their_lecture(campus, ada, course, student):
+    console, reader = ada.console(course), student.read(course)
+    console.ask("start", keep_text=True, keep_audio=True)
+    upload(ada, course)
+    say(campus, *TALK)
+    end(campus, console)
+    assert len(get(student, "/c/1/slides/of/1")["steps"]) == 4
+    ada.post(f"/teach/consent/{course.id}/text/withdraw")
+    assert get(student, "/c/1/slides/of/1")["steps"] == [[0, 1, 1, True]]
+    console.ask("start")
+    show(ada, 1)
+    ada.post(f"/teach/consent/{course.id}/captions/withdraw")
+    assert campus.db["slide_turns"].count == 0 and reader.last("slide") == {"deck": None}
 
 
 def test_slides_go_with_a_lecture_that_is_not_kept_and_with_their_course(

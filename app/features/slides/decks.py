@@ -58,7 +58,7 @@ def add_deck(course: Course, path: Path, name: str, lang: str | None) -> Deck:
     if len(decks_of(course.id)) >= MOST_DECKS:
         raise AudimaxError(_("A course may have %(count)s decks. Delete one first.", count=MOST_DECKS))
     contents = read_in_subprocess(name, rendering.read_contents, path, course.lang)
-    numbers, lang = range(1, len(contents.texts) + 1), lang or contents.lang
+    numbers, lang = list(range(1, len(contents.texts) + 1)), lang or contents.lang
     _folder().mkdir(mode=0o700, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="new-", dir=_folder()) as scratch:
         for first in range(0, len(numbers), PAGES_AT_ONCE):
@@ -85,8 +85,8 @@ def delete_deck(deck: Deck) -> None:
 
 def sweep() -> None:
     """Delete old decks that no lecture needs, and the pictures of decks that are gone."""
-    sql = """DELETE FROM decks WHERE uploaded_at < ?
-             AND id NOT IN (SELECT deck_id FROM slide_turns UNION SELECT deck_id FROM slide_plans)"""
+    sql = """DELETE FROM decks WHERE uploaded_at < ? AND id NOT IN (
+                 SELECT deck_id FROM slide_turns WHERE NOT taken_out UNION SELECT deck_id FROM slide_plans)"""
     db().execute(sql, [now() - settings().text_days * 24 * 3600])
     needed = {str(deck_id) for (deck_id,) in db().execute("SELECT id FROM decks")}
     unneeded = [

@@ -1,13 +1,17 @@
 """Handing in slides, choosing their lecture, and turning their pages."""
 
+from typing import Literal
+
 from flask import Blueprint, Response, abort, flash, jsonify, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from msgspec import Struct, field
 
 from app.campus.access import team_course
 from app.campus.accounts.roles import acting_user
 from app.campus.terms.learning import learn_terms
 from app.core.files.receiving import file_name, saved, takes_uploads, uploaded_files
 from app.core.files.subprocesses import LARGEST_FILE_MB
+from app.core.forms import read_form
 from app.core.i18n import _, language_name
 from app.core.pages import found
 from app.features.slides import decks, occasions, turns
@@ -20,6 +24,19 @@ from engine.languages import language_code
 from engine.models.catalogue import LANGUAGES
 
 blueprint = Blueprint("decks", __name__, url_prefix="/teach/<int:course_id>/slides")
+
+
+class OccasionForm(Struct):
+    occasion: str = field(name="for")
+
+
+class DeckForm(OccasionForm):
+    lang: str = ""
+
+
+class TurnForm(Struct):
+    page: int
+    by_speech: Literal["true", "false"] = "false"
 
 
 @blueprint.get("")
@@ -39,17 +56,17 @@ def page(course_id: int) -> str:
 @blueprint.post("")
 @takes_uploads(team_course)
 def upload(course_id: int) -> ResponseReturnValue:
-    course, file, form = team_course(course_id), uploaded_files()[0], request.form
-    name, lang = file_name(file), language_code(form["lang"]) if form.get("lang") else None
-    if form["for"]:
-        occasions.check_free(occasions.chosen(course_id, form["for"]))
+    course, file, form = team_course(course_id), uploaded_files()[0], read_form(DeckForm)
+    name, lang = file_name(file), language_code(form.lang) if form.lang else None
+    if form.occasion:
+        occasions.check_free(occasions.chosen(course_id, form.occasion))
     with saved(file) as path:
         deck = decks.add_deck(course, path, name, lang)
         if any(decks.texts(deck, deck.lang).values()):
             learn_terms(course, path, name)
         else:
             flash(_("%(name)s holds only pictures, so it cannot follow your speech.", name=name), "warning")
-    if not form["for"]:
+    if not form.occasion:
         flash(_("Students do not see %(name)s yet.", name=name))
         return _back(course_id)
     return show(course_id, deck.id)
@@ -57,7 +74,7 @@ def upload(course_id: int) -> ResponseReturnValue:
 
 @blueprint.post("/<int:deck_id>/show")
 def show(course_id: int, deck_id: int) -> ResponseReturnValue:
-    deck, occasion = _deck(course_id, deck_id), occasions.chosen(course_id, request.form["for"])
+    deck, occasion = _deck(course_id, deck_id), occasions.chosen(course_id, read_form(OccasionForm).occasion)
     occasions.show(deck, occasion)
     if request.accept_mimetypes.best == "application/json":
         return state(course_id)
@@ -67,7 +84,9 @@ def show(course_id: int, deck_id: int) -> ResponseReturnValue:
 
 @blueprint.post("/<int:deck_id>/take-out")
 def take_out(course_id: int, deck_id: int) -> ResponseReturnValue:
-    occasions.take_out(_deck(course_id, deck_id), occasions.chosen(course_id, request.form["for"]))
+    occasions.take_out(
+        _deck(course_id, deck_id), occasions.chosen(course_id, read_form(OccasionForm).occasion)
+    )
     return _back(course_id)
 
 
@@ -88,10 +107,11 @@ def present(course_id: int, deck_id: int) -> str:
 @blueprint.post("/<int:deck_id>/turn")
 def turn(course_id: int, deck_id: int) -> Response:
     """It counts only for the deck that students see: leafing through another one shows them nothing."""
-    deck, number = _deck(course_id, deck_id), request.form.get("page", 0, int)
+    deck, form = _deck(course_id, deck_id), read_form(TurnForm)
+    number, by_speech = form.page, form.by_speech == "true"
     if not 1 <= number <= deck.pages:
         abort(400)
-    by_speech, session = request.form.get("by_speech") == "true", sessions().running(course_id)
+    session = sessions().running(course_id)
     last = session and turns.last_turn(session.lecture.id)
     if session and last and last.deck_id == deck.id and (last.page, last.by_speech) != (number, by_speech):
         slide_tracker().turn(session, deck, number, by_speech)

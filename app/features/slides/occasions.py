@@ -57,25 +57,22 @@ def used_for(deck: Deck, offered: dict[str, Occasion]) -> list[str]:
     return [name for name in offered if name in names]
 
 
-def check_free(occasion: Occasion) -> None:
+def check_free(occasion: Occasion, deck_id: int | None = None) -> None:
     """Another deck would undo the page turns of a past lecture."""
-    if occasion.lecture_id and occasion.is_past and turns.last_turn(occasion.lecture_id):
+    if occasion.lecture_id and occasion.is_past and not turns.fits(deck_id, occasion.lecture_id):
         raise AudimaxError(_("That lecture has slides already. Take them out first."))
 
 
 def show(deck: Deck, occasion: Occasion) -> None:
-    check_free(occasion)
+    check_free(occasion, deck.id)
     if occasion.lecture_id is None:
         turns.plan(deck, occasion.booking_id)
-    elif session := sessions().get(occasion.lecture_id):
-        slide_tracker().turn(session, deck, 1, by_speech=True)
     else:
-        turns.add_turn(occasion.lecture_id, deck.id, 0, 1, by_speech=True)
+        slide_tracker().show(deck, occasion.lecture_id)
 
 
 def take_out(deck: Deck, occasion: Occasion) -> None:
     if occasion.lecture_id:
-        turns.take_out(deck, occasion.lecture_id)
-        slide_tracker().changed(deck.course_id)
+        slide_tracker().take_out(deck, occasion.lecture_id)
     elif occasion.booking_id in turns.planned_bookings(deck):
         turns.drop_plan(deck.course_id, occasion.booking_id)

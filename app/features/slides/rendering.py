@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections import Counter
 from pathlib import Path
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from app.core.common_words import written_in
 from app.core.files import documents
@@ -20,7 +21,7 @@ WIDTH, HEIGHT = 1920, 1200
 _BULLET = re.compile(r"(?:[•◦▪■●○▶►➢✓\ue000-\uf8ff]|[-–*]\s|I\s(?=[A-Z\d]))\s*")
 
 
-class Contents(NamedTuple):
+class Contents(Struct, frozen=True):
     texts: list[str]
     lang: str
     ratio: float
@@ -42,7 +43,7 @@ def read_contents(path: Path, spoken: str) -> Contents:
     return Contents(texts, written_in(" ".join(texts), spoken, SLIDE_LANGUAGES), width / height)
 
 
-def render(path: Path, folder: Path, numbers: range) -> None:
+def render(path: Path, folder: Path, numbers: list[int]) -> None:
     document = documents.open_pdf(path)
     for number in numbers:
         page = document[number - 1]

@@ -54,3 +54,8 @@ def create_slides(db: Database) -> None:
         CREATE INDEX slide_turns_by_lecture ON slide_turns (lecture_id);
         CREATE INDEX slide_turns_by_deck ON slide_turns (deck_id, lecture_id);
     """)
+
+
+@migrations()
+def keep_turns_of_decks_taken_out(db: Database) -> None:
+    db.execute("ALTER TABLE slide_turns ADD COLUMN taken_out INTEGER NOT NULL DEFAULT 0")

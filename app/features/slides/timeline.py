@@ -4,14 +4,13 @@ import itertools
 import math
 from typing import NamedTuple
 
-from flask import current_app
-
-from app.core.context import db, off_loop
+from app.core.context import db, off_loop, service
 from app.features.slides import decks, translations, turns
 from app.features.slides.decks import Deck
 from app.features.slides.matching import align
 from app.features.slides.tracker import build_index
 from app.features.slides.turns import Turn
+from app.lectures.events import Erased, Part
 from app.lectures.records import Lecture
 from app.lectures.transcript import kept_lines
 from engine.caption import Caption
@@ -24,6 +23,14 @@ class Step(NamedTuple):
     deck_id: int
     page: int
     by_speech: bool
+
+
+class Timelines(dict[int, tuple[object, list[Step]]]):
+    """By lecture, its steps and what they were worked out from."""
+
+    def follow_erasure(self, erased: Erased) -> None:
+        if Part.TEXT in erased.parts:
+            self.pop(erased.lecture.id, None)
 
 
 class _Match(NamedTuple):
@@ -40,12 +47,13 @@ def timeline(lecture: Lecture) -> dict[str, object]:
     shown = {deck.id: deck for deck in found if deck}
     matched = [shown[deck_id] for deck_id in {turn.deck_id for turn in made if turn.by_speech}]
     missing = sum(translations.want_all(deck, lecture.lang) for deck in matched)
-    cache: dict[object, list[Step]] = current_app.extensions.setdefault("slide_timelines", {})
-    key = lecture.id, lecture.version, lecture.keep_text, tuple(made), missing
-    if (steps := cache.get(key)) is None:
+    cache, key = service(Timelines), (lecture.version, lecture.keep_text, made, missing)
+    cached_for, steps = cache.get(lecture.id, (None, []))
+    if cached_for != key:
         lines = kept_lines(db(), lecture.id, languages=(), words=False) if matched else []
         matches = {deck.id: _Match(deck, translations.to_match(deck, lecture.lang)) for deck in matched}
-        steps = cache[key] = off_loop(_steps, made, matches, list(lines), lecture.lang)
+        steps = off_loop(_steps, made, matches, list(lines), lecture.lang)
+        cache[lecture.id] = key, steps
         if len(cache) > MOST_CACHED:
             del cache[next(iter(cache))]
     return {

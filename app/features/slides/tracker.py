@@ -12,7 +12,8 @@ from app.core.scheduler import scheduler
 from app.features.slides import decks, translations, turns
 from app.features.slides.decks import Deck
 from app.features.slides.matching import Follower, Index
-from app.lectures.events import LectureStarting, LineFinal
+from app.features.slides.turns import Turn
+from app.lectures.events import Erased, LectureStarting, LineFinal
 from app.lectures.log import live_log
 from app.lectures.records import Lecture
 from app.live.audience import audience
@@ -25,6 +26,7 @@ REBUILD_AFTER_PAGES = 10
 
 class _Following(NamedTuple):
     follower: Follower
+    turn: Turn
     built_for: object
 
 
@@ -39,6 +41,7 @@ class SlideTracker:
         """By lecture, the spoken language for which nothing is left to do."""
         listen(LectureStarting, lambda event: self._begin(event.lecture))
         listen(LineFinal, lambda event: self._follow_line(event.lecture, event.line))
+        listen(Erased, lambda event: self._follow_erasure(event.lecture))
         scheduler().every(1, self._tick)
 
     def showing(self, course_id: int) -> dict[str, object]:
@@ -46,8 +49,7 @@ class SlideTracker:
         turn = session and turns.last_turn(session.lecture.id)
         if not session or not turn or not (deck := decks.get_deck(course_id, turn.deck_id)):
             return {"deck": None}
-        following = self._following.get(session.lecture.id)
-        page = following.follower.page if following else turn.page
+        page = self._page(session.lecture.id, turn)
         return {
             "lecture": session.lecture.id,
             "deck": deck.for_readers(),
@@ -57,18 +59,49 @@ class SlideTracker:
         }
 
     def turn(self, session: Session, deck: Deck, page: int, by_speech: bool) -> None:
-        """A lecture's first deck counts from its start, however late it came."""
-        lecture = session.lecture
-        at = session.stream.position.received / SAMPLE_RATE if turns.last_turn(lecture.id) else 0
-        turns.add_turn(lecture.id, deck.id, at, page, by_speech)
-        self.changed(lecture.course_id)
+        turns.add_turn(session.lecture.id, deck.id, _position(session), page, by_speech)
+        self.changed(deck.course_id)
+
+    def show(self, deck: Deck, lecture_id: int) -> None:
+        """A deck that the lecture has shown before gets its turns back, and goes on at its page."""
+        session, up = _running(deck.course_id, lecture_id), turns.last_turn(lecture_id)
+        if up and up.deck_id == deck.id:
+            return
+        if session:
+            self._note_page(session)
+        turns.set_taken_out(deck, lecture_id, False)
+        last = turns.last_turn(lecture_id, deck.id)
+        if session or not last:
+            page, by_speech = (last.page, last.by_speech) if last else (1, True)
+            turns.add_turn(lecture_id, deck.id, _position(session) if session else 0, page, by_speech)
+        self.changed(deck.course_id)
+
+    def take_out(self, deck: Deck, lecture_id: int) -> None:
+        if session := _running(deck.course_id, lecture_id):
+            self._note_page(session)
+        turns.set_taken_out(deck, lecture_id, True)
+        self.changed(deck.course_id)
 
     def changed(self, course_id: int) -> None:
-        """After any change to the turns of a course's latest lecture."""
-        if session := sessions().latest(course_id):
-            self._following.pop(session.lecture.id, None)
-            self._prepared.pop(session.lecture.id, None)
+        """After any change to a course's turns."""
+        if session := sessions().running(course_id):
+            self._prepared[session.lecture.id] = ""
         self._announce(course_id)
+
+    def _page(self, lecture_id: int, turn: Turn) -> int:
+        following = self._following.get(lecture_id)
+        return following.follower.page if following and following.turn == turn else turn.page
+
+    def _note_page(self, session: Session) -> None:
+        """Before a deck may be left: the page that the speech has led to."""
+        turn = turns.last_turn(session.lecture.id)
+        if turn and (page := self._page(session.lecture.id, turn)) != turn.page:
+            turns.add_turn(session.lecture.id, turn.deck_id, _position(session), page, by_speech=True)
+
+    def _follow_erasure(self, lecture: Lecture) -> None:
+        is_gone = not (lecture.keep_text or lecture.keep_audio or sessions().get(lecture.id))
+        if is_gone and turns.forget(lecture.id):
+            self._announce(lecture.course_id)
 
     def _announce(self, course_id: int) -> None:
         audience().send(course_id, "slide", self.showing(course_id))
@@ -99,17 +132,28 @@ class SlideTracker:
         self._prepared[lecture.id] = "" if missing or (deck and engine_state().outage) else lecture.lang
         wanted = lecture.lang, math.ceil(missing / REBUILD_AFTER_PAGES)
         built = self._following.get(lecture.id)
-        if turn and deck and not (built and built.built_for == wanted):
+        if built and built.turn != turn:
+            del self._following[lecture.id]
+        if turn and deck and not (built and (built.turn, built.built_for) == (turn, wanted)):
             lines = _said_since(lecture.id, turn.at)
             texts = translations.to_match(deck, lecture.lang)
             follower = off_loop(_caught_up, texts, (deck.lang, lecture.lang), turn.page, lines)
             if turns.last_turn(lecture.id) == turn:
                 for line in _said_since(lecture.id, turn.at)[len(lines) :]:  # came during the wait
                     follower.hear(line)
-                self._following[lecture.id] = _Following(follower, wanted)
+                self._following[lecture.id] = _Following(follower, turn, wanted)
         elif not is_new:
             return
         self._announce(lecture.course_id)
+
+
+def _running(course_id: int, lecture_id: int) -> Session | None:
+    session = sessions().running(course_id)
+    return session if session and session.lecture.id == lecture_id else None
+
+
+def _position(session: Session) -> float:
+    return session.stream.position.received / SAMPLE_RATE
 
 
 def _said_since(lecture_id: int, at: float) -> list[str]:
