@@ -181,6 +181,12 @@ def delete_lines(db: Database, lecture_id: int) -> None:
         let_captions_pass()
 
 
+def retire_cut_lines(db: Database, lecture_id: int) -> None:
+    """For a recording that is transcribed anew. Their ids stay taken, but they stand for no passage."""
+    sql = "UPDATE kept_lines SET start = 0, end = 0, revision = 0 WHERE lecture_id = ? AND cut AND revision"
+    db.execute(sql, [lecture_id])
+
+
 def with_unkept_lines(db: Database) -> list[Lecture]:
     sql = """SELECT * FROM lectures l
              WHERE NOT keep_text AND EXISTS (SELECT 1 FROM kept_lines WHERE lecture_id = l.id)"""

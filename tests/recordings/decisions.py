@@ -1,4 +1,4 @@
 from tests.staff.decisions import OWN_LECTURER, each
 
 # Uploading is consenting, which no assistant does for a lecturer.
-ROUTES = each("recordings", "page progress begin receive remove", OWN_LECTURER)
+ROUTES = each("recordings", "page progress begin receive remove change", OWN_LECTURER)

@@ -1,5 +1,7 @@
 """The upload page in Chromium, on a real server."""
 
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -29,6 +31,10 @@ def test_an_upload_outlasts_the_network_and_the_page(server, page, tmp_path):
     path = tmp_path / "Week <b>3.wav"
     path.write_bytes(media("wav", "pcm_s16le", np.tile(TONE, 10)))  # three parts
     page.route("**/2097152", lambda route: route.abort())
+    page.fill("#title", "Week <b>3, in full")
+    page.fill("#upload [name=held_at]", "2026-11-02T10:15")
+    page.select_option("#upload [name=lang]", "de")
+    page.get_by_label("Keep the audio").check()
     choose(page, path)
     expect(page.locator("#list li")).to_contain_text("The connection is lost")
     page.on("dialog", lambda dialog: dialog.accept())
@@ -37,14 +43,28 @@ def test_an_upload_outlasts_the_network_and_the_page(server, page, tmp_path):
     page.unroute("**/2097152")
     sent = []
     page.on("request", lambda request: sent.append(request.url.rpartition("/")[2]))
-    choose(page, path)
+    page.set_input_files("#file", path)
+    expect(page.get_by_label("Keep the audio")).to_be_checked()
+    page.get_by_role("button", name="Upload and transcribe").dblclick()
+    expect(page.locator("#list li")).to_contain_text(re.compile("in fullNov 2, 2026.* German · audio kept"))
     expect(page.locator("#list li")).to_contain_text("Transcribing: 0%", timeout=60_000)
     assert [part for part in sent if part.isdigit()] == ["2097152", "4194304"]
     [job] = until(lambda: server.sent(m.Transcribe))
     server.emit(m.Transcribed(job.job, (said(0, "The spectral theorem.", 1),), len(job.pcm) // 2))
     expect(page.locator("#list li")).to_contain_text("It is in the archive")
-    page.get_by_role("link", name="Week <b>3").click()
-    expect(page.locator("#lines")).to_contain_text("The spectral theorem.")
+    reading = page.context.new_page()
+    reading.goto(server.url + page.get_by_role("link", name="Week <b>3").get_attribute("href"))
+    expect(reading.locator("#lines")).to_contain_text("The spectral theorem.")
+
+    page.get_by_role("button", name="Change date or language").click()
+    page.fill("#change [name=held_at]", "2026-10-05T08:30")
+    page.select_option("#change [name=lang]", "en")
+    page.get_by_role("button", name="Save").dblclick()
+    expect(page.locator("#list li")).to_contain_text(re.compile("Oct 5, 2026.* English.*Transcribing"))
+    [job] = until(lambda: server.sent(m.Transcribe)[1:], 60)
+    server.emit(m.Transcribed(job.job, (said(0, "Anew.", 1),), len(job.pcm) // 2))
+    expect(reading.locator("#lines")).to_contain_text("Anew.")
+    expect(reading.locator("#lines")).not_to_contain_text("spectral")
 
 
 def test_refusals_are_shown_and_cancelling_asks_first(page, tmp_path):

@@ -3,42 +3,20 @@ import shutil
 import numpy as np
 import pytest
 
-from app.features.recordings import first_pass, routes
+from app.core.engine_state import EngineState
+from app.features.recordings import first_pass, pieces, routes
 from app.lectures.transcript import kept_lines
 from engine.audio import read_audio
+from engine.bus import WorkerInfo
 from engine.bus import messages as m
 from tests.recordings.driving import RATE, answer, said, settle
-from tests.recordings.samples import TONE, media
+from tests.recordings.samples import TONE
+from tests.recordings.uploading import WAV, Uploader
+from tests.support.harness import READY
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
-WAV = media("wav", "pcm_s16le", rate=RATE, layout="mono")
 LINE = said(0, "The spectral theorem.", 0.5)
-
-
-class Uploader:
-    def __init__(self, lecturer, course):
-        self.http, self.url = lecturer.http, f"/teach/{course.id}/recordings"
-        self.headers = {"Accept": "application/json", "X-CSRFToken": lecturer.token()}
-
-    def post(self, path, data=None):
-        return self.http.post(self.url + path, data=data, headers=self.headers).json
-
-    def offer(self, content=WAV, **fields):
-        form = {"title": "Week 1", "held_at": "2026-11-02T10:15", "lang": "en", "name": "a.wav"}
-        return self.post("", form | {"size": len(content)} | fields)
-
-    def upload(self, content=WAV, **fields):
-        lecture_id = self.offer(content, **fields)["id"]
-        assert self.post(f"/{lecture_id}/0", content) == {"received": len(content)}
-
-    def shown(self):
-        return self.http.get(f"{self.url}/progress").json["uploads"]
-
-
-@pytest.fixture
-def uploader(ada, course):
-    return Uploader(ada, course)
 
 
 def files(campus):
@@ -62,15 +40,15 @@ def test_an_upload_becomes_an_archive_entry(campus, course, student, uploader, k
     purposes = {purpose for (purpose,) in campus.db.execute("SELECT purpose FROM consents")}
     assert ("text" in purposes, "audio" in purposes) == (True, keep_audio)
     assert settle(campus, 8 * 24 * 3600) == []
-    assert uploader.shown() == [] and student.get(page).status_code == 200
+    assert len(uploader.shown()) == 1 and student.get(page).status_code == 200
 
 
 def test_every_step_goes_on_after_a_restart(campus, course, uploader, monkeypatch):
     monkeypatch.setattr(first_pass, "PIECE", 2 * RATE)
-    uploader.offer()
+    uploader.begin()
     assert uploader.post("/1/0", WAV[:1000]) == {"received": 1000}
     uploader = Uploader((campus := campus.restarted()).person("ada"), course)
-    assert uploader.offer(title="Week 2") == {"id": 1, "received": 1000, "part": routes.PART}
+    assert uploader.begin(title="Week 2", resumes=1) == {"id": 1, "received": 1000, "part": routes.PART}
     assert uploader.post("/1/5000", WAV[5000:]) == {"received": 1000}
     assert uploader.post("/1/500", WAV[500:]) == {"received": len(WAV)}
     [job] = settle(campus := campus.restarted())
@@ -96,20 +74,20 @@ def test_every_step_goes_on_after_a_restart(campus, course, uploader, monkeypatc
         ({"lang": "sv"}, "does not know Swedish"),
     ],
 )
-def test_a_bad_offer_is_refused_before_a_byte_is_sent(campus, uploader, fields, cause):
-    assert cause in uploader.offer(**fields)["error"]
+def test_a_bad_form_is_refused_before_a_byte_is_sent(campus, uploader, fields, cause):
+    assert cause in uploader.begin(**fields)["error"]
     assert not campus.db["lectures"].count and not files(campus)
 
 
 def test_uploads_leave_room_on_the_disk(uploader, monkeypatch):
     usage = shutil.disk_usage(".")._replace(free=5 * 1024**3)
     monkeypatch.setattr(shutil, "disk_usage", lambda _path: usage)
-    assert "id" in uploader.offer(size=2 * 1024**3)
-    assert "too full" in uploader.offer(size=2 * 1024**3, name="another.wav")["error"]
+    assert "id" in uploader.begin(size=2 * 1024**3)
+    assert "too full" in uploader.begin(size=2 * 1024**3, name="another.wav")["error"]
 
 
-def test_no_more_is_taken_than_was_offered(campus, uploader):
-    uploader.offer()
+def test_no_more_is_taken_than_was_announced(campus, uploader):
+    uploader.begin()
     assert "has changed" in uploader.post("/1/0", WAV + b"more")["error"]
     assert "at most 2 MB" in uploader.post("/1/0", bytes(routes.PART + 1))["error"]
     assert uploader.shown()[0]["share"] == 0
@@ -121,7 +99,7 @@ def test_what_fails_names_the_cause_and_leaves_nothing(campus, course, student, 
     uploader.upload(keep_audio="on")
     [job] = settle(campus)
     answer(campus, job)
-    uploader.upload(keep_audio="on")
+    uploader.upload()
     settle(campus)
     (campus.data / "uploads/3.pcm").unlink()
     settle(campus.restarted())
@@ -134,7 +112,7 @@ def test_what_fails_names_the_cause_and_leaves_nothing(campus, course, student, 
 def test_ending_it_midway_leaves_nothing(campus, ada, course, uploader, how):
     uploader.upload(keep_audio="on")
     [job] = settle(campus)
-    uploader.offer(name="another.wav")
+    uploader.begin(name="another.wav")
     if how == "cancel":
         assert uploader.post("/1/remove") == uploader.post("/2/remove") == {}
     elif how == "withdraw":
@@ -165,15 +143,40 @@ def test_a_cut_reaches_the_audio_of_an_unfinished_upload(campus, uploader):
 
 
 def test_an_abandoned_upload_is_deleted_after_a_day(campus, uploader):
-    uploader.offer()
+    uploader.begin()
     uploader.post("/1/0", WAV[:1000])
     settle(campus, 25 * 3600)
     assert not files(campus) and not campus.db["lectures"].count
 
 
 def test_an_upload_belongs_to_its_course(campus, uploader):
-    uploader.offer()
+    uploader.begin()
     bob = campus.person("bob")
     other = Uploader(bob, campus.course(bob, "Other"))
     assert "error" in other.post("/1/0", WAV) and "error" in other.post("/1/remove")
     assert other.shown() == [] and uploader.shown()[0]["share"] == 0
+
+
+def test_choosing_the_file_again_holds_to_the_first_choices(campus, course, uploader):
+    uploader.begin(lang="de", keep_audio="on")
+    uploader.post("/1/0", WAV[:1000])
+    [before] = uploader.shown()
+    uploader.upload(title="a", held_at="2027-01-04T10:00")
+    [job] = settle(campus)
+    [after] = uploader.shown()
+    for shown in (before, after):
+        chosen = [shown[name] for name in ("title", "held_at", "lang", "keep_audio")]
+        assert chosen == ["Week 1", "2026-11-02T10:15", "de", True]
+    assert job.lang == "de" and campus.audio.has(1)
+
+
+def test_an_answer_that_comes_while_another_file_is_read_is_not_undone(campus, uploader, monkeypatch):
+    monkeypatch.setattr(EngineState, "workers", [WorkerInfo.of(name, READY, 0) for name in "abc"])
+    uploader.upload()
+    uploader.upload(name="b.wav")
+    first, second = [*settle(campus), *settle(campus)]
+    campus.bus.emit(m.Failed(first.job, "no memory"))
+    read = pieces.off_loop
+    monkeypatch.setattr(pieces, "off_loop", lambda *call: answer(campus, second, LINE) or read(*call))
+    assert len(settle(campus, 60)) == 1
+    assert [each["state"] for each in uploader.shown()] == ["transcribing", "done"]

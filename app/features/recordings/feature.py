@@ -6,13 +6,14 @@ from app.core.context import provide
 from app.core.events import listen
 from app.core.pages import fill_slot
 from app.core.scheduler import scheduler
-from app.features.recordings import first_pass, routes, second_pass, uploads
+from app.features.recordings import first_pass, routes, second_pass
+from app.features.recordings.intake import Intake
 from app.features.recordings.pieces import Transcriber
 from app.lectures.events import Erased, LectureEnded
 
 
 def register(app: Flask) -> None:
-    intake = provide(uploads.Intake())
+    intake = provide(Intake())
     transcriber = provide(Transcriber(lambda: itertools.chain(first_pass.waiting(), second_pass.waiting())))
     scheduler().every(1, intake.tick)
     scheduler().every(1, transcriber.tick)

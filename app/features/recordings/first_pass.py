@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator
+from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
@@ -9,12 +10,15 @@ from msgspec.structs import replace
 from app.campus.terms.store import course_glossary
 from app.core.context import db, service
 from app.features.recordings import uploads
+from app.features.recordings.intake import Intake
 from app.features.recordings.pieces import PIECE, Waiting
 from app.features.recordings.uploads import Upload
-from app.lectures import transcript
+from app.lectures import audio_files, transcript
+from app.lectures.audio import audio_store
+from app.lectures.erasure import recorded_cuts
 from app.lectures.records import change_lecture
 from engine.bus import messages as m
-from engine.caption import Word
+from engine.caption import SAMPLE_RATE, Word
 
 CONTEXT_LINES = 8
 
@@ -22,19 +26,27 @@ CONTEXT_LINES = 8
 def waiting() -> Iterator[Waiting]:
     """In turns, so that a short recording does not wait for all of a long one."""
     for upload in sorted(uploads.select("u.state = 'transcribing'"), key=lambda upload: upload.changed_at):
-        yield upload.lecture_id, functools.partial(_next_piece, upload)
+        yield upload.lecture_id, functools.partial(_next_piece, upload.lecture_id)
 
 
-def _next_piece(upload: Upload) -> "UploadPiece | None":
+def _next_piece(lecture_id: int) -> "UploadPiece | None":
+    """From the decoded file or, once that is deleted, from the kept audio."""
+    if not (upload := uploads.get_upload(lecture_id)) or upload.state != "transcribing":
+        return None
+    if not upload.heard:  # a crash may have interrupted the change of its language
+        transcript.retire_cut_lines(db(), lecture_id)
     if upload.bytes_of("pcm") // 2 == upload.length:
-        return UploadPiece(upload)
-    uploads.fail(upload.lecture_id, "gone")  # as after restoring a backup
+        return UploadPiece(upload, upload.path("pcm"))
+    if audio_store().path(lecture_id).exists():
+        return UploadPiece(upload, audio_store().path(lecture_id))
+    if not audio_store().has(lecture_id):  # as after restoring a backup
+        uploads.fail(lecture_id, "gone")
     return None
 
 
 class UploadPiece:
-    def __init__(self, upload: Upload) -> None:
-        self._upload, self._raw = upload, upload.path("pcm")
+    def __init__(self, upload: Upload, audio: Path) -> None:
+        self._upload, self._audio, self._cuts = upload, audio, recorded_cuts(db(), upload.lecture_id)
         recent = range(upload.next_line - CONTEXT_LINES, upload.next_line)
         lines = transcript.kept_lines(db(), upload.lecture_id, recent, languages=())
         self.job = m.Transcribe(
@@ -49,12 +61,22 @@ class UploadPiece:
         )
 
     def read(self) -> bytes:
-        with self._raw.open("rb") as file:
-            file.seek(2 * self.job.offset)
-            return file.read(2 * PIECE)
+        """What was cut is silent, also where the audio is not kept."""
+        start, end = self.job.offset, min(self.job.offset + PIECE, self._upload.length)
+        if self._audio.suffix == ".opus":
+            pcm = audio_files.read_opus(self._audio, start, end).ljust(2 * (end - start), b"\0")
+        else:
+            with self._audio.open("rb") as file:
+                file.seek(2 * start)
+                pcm = file.read(2 * (end - start))
+        spans = ((int(cut.start_s * SAMPLE_RATE), int(cut.end_s * SAMPLE_RATE)) for cut in self._cuts)
+        return audio_files.masked(pcm, start, spans)
 
     def is_wanted(self) -> bool:
-        return uploads.get_upload(self._upload.lecture_id) is not None
+        """Not after a change of language, or a cut."""
+        then, upload = self._upload, uploads.get_upload(self._upload.lecture_id)
+        is_same = upload is not None and (upload.lang, upload.heard) == (then.lang, then.heard)
+        return is_same and recorded_cuts(db(), then.lecture_id) == self._cuts
 
     def accept(self, answer: m.Transcribed) -> None:
         lecture_id, first = self._upload.lecture_id, self._upload.next_line
@@ -73,4 +95,4 @@ class UploadPiece:
                 open_line=msgspec.json.encode(answer.open_line).decode(),
             )
             change_lecture(db(), lecture_id, transcribed=not self.job.more)
-        service(uploads.Intake).tidy()
+        service(Intake).tidy()

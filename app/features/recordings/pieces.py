@@ -37,7 +37,10 @@ class Piece(Protocol):
 
 
 Waiting = tuple[int, Callable[[], Piece | None]]
-"""A lecture's id, and what makes its next piece if there is one now."""
+"""A lecture's id, and what makes its next piece if there is one now.
+
+That must read the lecture's progress itself: answers may have come since the list was made.
+"""
 
 
 class Transcriber:

@@ -1,20 +1,23 @@
 """The page on which a lecturer uploads recordings, and what its script asks for."""
 
-from flask import Blueprint, render_template, request, url_for
+from flask import Blueprint, abort, render_template, request, url_for
+from msgspec import Struct
 
 from app.campus.access import managed_course
-from app.campus.accounts.roles import signed_in_user
-from app.core.context import now, service
+from app.campus.accounts.roles import acting_user
+from app.core.context import db, now, service
 from app.core.engine_state import engine_state
 from app.core.files.receiving import takes_uploads
 from app.core.files.subprocesses import MEGABYTE
-from app.core.i18n import _, local_time
+from app.core.forms import read_form
+from app.core.i18n import N_, _, format_moment, language_name, local_time
 from app.core.pages import found
 from app.core.typed import typed_line, typed_moment
-from app.features.recordings import uploads
+from app.features.recordings import language, uploads
 from app.features.recordings.decoding import LONGEST_HOURS
 from app.features.recordings.pieces import Transcriber
-from app.features.recordings.uploads import Offer, Upload
+from app.features.recordings.uploads import NewUpload, Upload
+from app.lectures.records import Lecture, change_lecture, get_lecture, lectures_of
 from app.live.sessions import sessions
 from engine.caption import SAMPLE_RATE
 from engine.errors import AudimaxError
@@ -23,6 +26,27 @@ blueprint = Blueprint("recordings", __name__, url_prefix="/teach/<int:course_id>
 
 PART = 2 * MEGABYTE
 CLOCKS_DIFFER_S = 24 * 3600
+DONE = N_("Done. It is in the archive.")
+
+
+class UploadForm(Struct):
+    title: str = ""
+    held_at: str = ""
+    lang: str = ""
+    keep_audio: bool = False
+    name: str = ""
+    size: int = 0
+    modified: str = ""
+    resumes: int | None = None
+
+
+class ChangeForm(Struct):
+    """Only what is to change, so that an old tab undoes nothing."""
+
+    held_at: str = ""
+    lang: str = ""
+    discard: int = 0
+    """How many corrected lines the lecturer has agreed to lose."""
 
 
 def _upload(course_id: int, lecture_id: int) -> Upload:
@@ -36,7 +60,7 @@ def page(course_id: int) -> str:
         "recordings/upload.html",
         course=managed_course(course_id),
         languages=engine_state().spoken_languages,
-        typed_now=f"{local_time(now()):%Y-%m-%dT%H:%M}",
+        typed_now=_as_typed(now()),
         largest_gb=uploads.LARGEST_GB,
         longest_hours=LONGEST_HOURS,
     )
@@ -45,25 +69,27 @@ def page(course_id: int) -> str:
 @blueprint.get("/progress")
 def progress(course_id: int) -> dict[str, object]:
     managed_course(course_id)
-    return {"uploads": [_shown(upload) for upload in uploads.select("l.course_id = ?", course_id)]}
+    by_lecture = {upload.lecture_id: upload for upload in uploads.select("l.course_id = ?", course_id)}
+    found = sorted(lectures_of(db(), course_id), key=lambda lecture: lecture.id)
+    pairs = ((lecture, by_lecture.get(lecture.id)) for lecture in found)
+    return {"uploads": [_shown(*pair) for pair in pairs if _is_listed(*pair)]}
 
 
 @blueprint.post("")
 def begin(course_id: int) -> dict[str, object]:
     managed_course(course_id)
-    form = request.form
-    offer = Offer(
-        title=typed_line(form.get("title", ""), _("Title")),
-        held_at=typed_moment(form.get("held_at", "")),
-        lang=engine_state().spoken_language(form.get("lang", "")),
-        keep_audio="keep_audio" in form,
-        name=form.get("name", "")[-200:],
-        size=form.get("size", 0, int),
-        modified=form.get("modified", "")[:40],
+    form = read_form(UploadForm)
+    new = NewUpload(
+        title=typed_line(form.title, _("Title")),
+        held_at=_typed_date(form.held_at),
+        lang=engine_state().spoken_language(form.lang),
+        keep_audio=form.keep_audio,
+        name=form.name[-200:],
+        size=form.size,
+        modified=form.modified[:40],
+        resumes=form.resumes,
     )
-    if not 0 < offer.held_at < now() + CLOCKS_DIFFER_S:
-        raise AudimaxError(_("The date of the recording must lie between 1970 and today."))
-    upload = uploads.begin(course_id, found(signed_in_user()).id, offer)
+    upload = uploads.begin(course_id, acting_user().id, new)
     return {"id": upload.lecture_id, "received": upload.bytes_of("media"), "part": PART}
 
 
@@ -83,23 +109,81 @@ def remove(course_id: int, lecture_id: int) -> dict[str, object]:
     return {}
 
 
-def _shown(upload: Upload) -> dict[str, object]:
-    shares = {
-        "receiving": upload.bytes_of("media") / upload.size,
-        "transcribing": upload.heard / max(upload.length, 1),
-    }
-    share = shares.get(upload.state)
-    in_archive = upload.state in ("transcribing", "done")
-    page = url_for("archive.lecture", course_id=upload.course_id, lecture_id=upload.lecture_id)
+@blueprint.post("/<int:lecture_id>/change")
+def change(course_id: int, lecture_id: int) -> dict[str, object]:
+    """Changes nothing, and answers with a `question`, where corrections would be lost."""
+    managed_course(course_id)
+    lecture, upload = _listed(course_id, lecture_id)
+    form = read_form(ChangeForm)
+    held_at = _typed_date(form.held_at) if form.held_at else None
+    if form.lang and (lang := engine_state().spoken_language(form.lang)) != lecture.lang:
+        if obstacle := language.obstacle(lecture, upload):
+            raise AudimaxError(obstacle)
+        if (count := language.corrected_lines(lecture_id)) > form.discard:
+            question = _(
+                "Lines that people have corrected: %(count)s. Transcribing anew discards these corrections, "
+                "and can bring back words that they removed. Go on?",
+                count=count,
+            )
+            return {"question": question, "discard": count}
+        language.change(lecture, upload, lang)
+    if held_at:
+        change_lecture(db(), lecture_id, started_at=held_at)
+    return {}
+
+
+def _listed(course_id: int, lecture_id: int) -> tuple[Lecture, Upload | None]:
+    lecture, upload = found(get_lecture(db(), lecture_id)), uploads.get_upload(lecture_id)
+    if lecture.course_id != course_id or not _is_listed(lecture, upload) or _state(upload) == "failed":
+        abort(404)
+    return lecture, upload
+
+
+def _is_listed(lecture: Lecture, upload: Upload | None) -> bool:
+    return lecture.origin == "upload" and (lecture.is_kept or _state(upload) != "done")
+
+
+def _state(upload: Upload | None) -> uploads.State:
+    return upload.state if upload else "done"
+
+
+def _typed_date(text: str) -> int:
+    if (held_at := typed_moment(text)) >= now() + CLOCKS_DIFFER_S:
+        raise AudimaxError(_("The date of the recording must lie between 1970 and today."))
+    return held_at
+
+
+def _as_typed(moment: float) -> str:
+    return f"{local_time(moment):%Y-%m-%dT%H:%M}"
+
+
+def _shown(lecture: Lecture, upload: Upload | None) -> dict[str, object]:
+    state, share = _state(upload), _share(upload)
+    keep_audio = upload.keep_audio if upload and not lecture.is_kept else lecture.keep_audio
+    audio = _("audio kept") if keep_audio else _("audio not kept")
+    page = url_for("archive.lecture", course_id=lecture.course_id, lecture_id=lecture.id)
+    resumable = upload if state == "receiving" and lecture.user_id == acting_user().id else None
     return {
-        "id": upload.lecture_id,
-        "title": upload.title,
-        "name": upload.name,
-        "state": upload.state,
+        "id": lecture.id,
+        "title": lecture.title or format_moment(lecture.started_at),
+        "held_at": _as_typed(lecture.started_at),
+        "lang": lecture.lang,
+        "keep_audio": keep_audio,
+        "about": " · ".join([format_moment(lecture.started_at), language_name(lecture.lang), audio]),
+        "name": upload and upload.name,
+        "file": resumable and {"size": resumable.size, "modified": resumable.modified},
+        "state": state,
         "share": share,
-        "text": _status(upload, int(100 * (share or 0))),
-        "url": page if in_archive else None,
+        "text": _status(upload, int(100 * (share or 0))) if upload else _(DONE),
+        "url": page if state in ("transcribing", "done") else None,
+        "obstacle": language.obstacle(lecture, upload),
     }
+
+
+def _share(upload: Upload | None) -> float | None:
+    if upload and upload.state == "receiving":
+        return upload.bytes_of("media") / upload.size
+    return upload.heard / max(upload.length, 1) if upload and upload.state == "transcribing" else None
 
 
 def _status(upload: Upload, percent: int) -> str:
@@ -112,7 +196,7 @@ def _status(upload: Upload, percent: int) -> str:
         case "transcribing":
             return " ".join([_("Transcribing: %(percent)s%%.", percent=percent), *_hold_up(upload)])
         case "done":
-            return _("Done. It is in the archive.")
+            return _(DONE)
         case "failed":
             return _(uploads.PROBLEMS[upload.problem or "damaged"], hours=LONGEST_HOURS)
 

@@ -44,17 +44,17 @@ def is_pending(lecture_id: int) -> bool:
 
 def waiting() -> Iterator[Waiting]:
     """The newest first, since those are read most."""
-    sql = "SELECT lecture_id, heard FROM second_passes ORDER BY lecture_id DESC"
-    for lecture_id, heard in db().execute(sql).fetchall():
-        yield lecture_id, functools.partial(_next_piece, lecture_id, heard)
+    for (lecture_id,) in db().execute("SELECT lecture_id FROM second_passes ORDER BY 1 DESC").fetchall():
+        yield lecture_id, functools.partial(_next_piece, lecture_id)
 
 
-def _next_piece(lecture_id: int, heard: int) -> "LecturePiece | None":
+def _next_piece(lecture_id: int) -> "LecturePiece | None":
     lecture, recordings = get_lecture(db(), lecture_id), audio_store()
     if lecture and is_pending(lecture_id) and recordings.has(lecture_id):
         # While the live log lasts, corrections go there, and its lines are copied to the archive again.
         if sessions().get(lecture_id) or not recordings.path(lecture_id).exists():
             return None
+        [(heard,)] = db().execute("SELECT heard FROM second_passes WHERE lecture_id = ?", [lecture_id])
         if stretch := _stretch_at(lecture_id, heard):
             return LecturePiece(lecture, heard, stretch)
     db().execute("DELETE FROM second_passes WHERE lecture_id = ?", [lecture_id])

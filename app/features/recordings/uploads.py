@@ -1,30 +1,23 @@
-"""An uploaded recording, from its first byte until its audio lies ready to be transcribed.
+"""An uploaded recording, and how its file arrives.
 
 It has a lecture from the start, so that consent, withdrawal and deletion cover it as they do any other.
 The lecture shows in the archive once the audio has been read.
 """
 
-import contextlib
 import os
 import shutil
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
-import gevent
 from msgspec import Struct
 
 from app.core.context import db, now, off_loop, settings
 from app.core.database import fetch_all, insert
-from app.core.files.subprocesses import Refusal, run_in_subprocess
 from app.core.i18n import N_, _
-from app.core.scheduler import scheduler
-from app.features.recordings.decoding import decode
 from app.lectures import consent
-from app.lectures.audio import audio_store
 from app.lectures.consent import Choices
 from app.lectures.erasure import erase
-from app.lectures.events import Erased, Part
+from app.lectures.events import Part
 from app.lectures.records import change_lecture, create_lecture, get_lecture
 from engine.errors import AudimaxError
 
@@ -35,9 +28,6 @@ LARGEST_GB = 20
 SPARED_GB = 2
 """What an upload must leave free on the disk, for its own decoded audio and for live lectures."""
 MOST_AT_ONCE = 30
-DECODING_S = 3600
-ABANDONED_AFTER_S = 24 * 3600
-LISTED_S = 7 * 24 * 3600
 
 DISK_FULL = N_("The server's disk is too full for this file. Please tell its administrator.")
 PROBLEMS = {
@@ -49,14 +39,9 @@ PROBLEMS = {
     "gone": N_("The server no longer has this file. Please upload it again."),
     "disk_full": DISK_FULL,
 }
-FILES: dict[State, tuple[str, ...]] = {
-    "receiving": ("media",),
-    "decoding": ("media", "pcm"),
-    "transcribing": ("pcm",),
-}
 
 
-class Offer(Struct, frozen=True):
+class NewUpload(Struct, frozen=True):
     """What a lecturer says of a file before sending it."""
 
     title: str
@@ -66,6 +51,8 @@ class Offer(Struct, frozen=True):
     name: str
     size: int
     modified: str
+    resumes: int | None
+    """The unfinished upload whose choices the lecturer had before them."""
 
 
 class Upload(Struct, frozen=True):
@@ -87,7 +74,7 @@ class Upload(Struct, frozen=True):
     problem: str | None
 
     def path(self, suffix: str) -> Path:
-        return _folder() / f"{self.lecture_id}.{suffix}"
+        return folder() / f"{self.lecture_id}.{suffix}"
 
     def bytes_of(self, suffix: str) -> int:
         return path.stat().st_size if (path := self.path(suffix)).exists() else 0
@@ -110,19 +97,21 @@ def change(lecture_id: int, **values: object) -> None:
     db().execute(sql, [now(), *values.values(), lecture_id])
 
 
-def begin(course_id: int, user_id: int, offer: Offer) -> Upload:
+def begin(course_id: int, user_id: int, new: NewUpload) -> Upload:
     """A file that this lecturer has partly sent already goes on where it stopped."""
     receiving = select("u.state = 'receiving'")
-    same = (course_id, user_id, offer.name, offer.size, offer.modified)
+    same = (course_id, user_id, new.name, new.size, new.modified)
     begun = next((u for u in receiving if (u.course_id, u.user_id, u.name, u.size, u.modified) == same), None)
     if begun is None:
-        _require_room(course_id, offer.size, sum(u.size - u.bytes_of("media") for u in receiving))
-    described = {"title": offer.title, "lang": offer.lang, "started_at": offer.held_at}
+        _require_room(course_id, new.size, sum(u.size - u.bytes_of("media") for u in receiving))
     with db().atomic():
-        lecture_id = begun.lecture_id if begun else _insert(course_id, user_id, offer)
-        change_lecture(db(), lecture_id, **described)
-        change(lecture_id, keep_audio=offer.keep_audio)
-        consent.give(db(), user_id, course_id, Choices(True, offer.keep_audio), now(), lecture_id=lecture_id)
+        lecture_id = begun.lecture_id if begun else _insert(course_id, user_id, new)
+        if not begun or new.resumes == lecture_id:  # else the form holds only its defaults
+            change_lecture(db(), lecture_id, title=new.title, lang=new.lang, started_at=new.held_at)
+            change(lecture_id, keep_audio=new.keep_audio)
+            consent.give(
+                db(), user_id, course_id, Choices(True, new.keep_audio), now(), lecture_id=lecture_id
+            )
     [upload] = select("u.lecture_id = ?", lecture_id)
     upload.path("media").touch(mode=0o600)
     return upload
@@ -147,74 +136,27 @@ def receive(upload: Upload, offset: int, data: bytes) -> int:
     return received
 
 
+def start_over(lecture_id: int, length: int, first_line: int) -> None:
+    """Transcribe it from its start. A recording that was finished long ago may have no row."""
+    sql = """INSERT OR IGNORE INTO uploads (lecture_id, state, name, size, modified, keep_audio, changed_at)
+             VALUES (?, 'done', '', 0, '', 1, 0)"""
+    db().execute(sql, [lecture_id])
+    change(lecture_id, state="transcribing", length=length, heard=0, next_line=first_line, open_line="[]")
+
+
 def fail(lecture_id: int, problem: str) -> None:
-    """Nothing of it stays in the archive."""
+    """`Intake` then takes it out of the archive."""
     change(lecture_id, state="failed", problem=problem, open_line="[]")
-    if lecture := get_lecture(db(), lecture_id):
-        scheduler().soon(partial(erase, [lecture], Part.CONTENT))
 
 
 def remove(upload: Upload) -> None:
-    """Cancel it, or take it off the list: what is done stays in the archive."""
-    if upload.state == "done":
-        db().execute("DELETE FROM uploads WHERE lecture_id = ?", [upload.lecture_id])
-    elif lecture := get_lecture(db(), upload.lecture_id):
+    """Cancel it, or take a failure off the list. What is done by now stays in the archive."""
+    if upload.state != "done" and (lecture := get_lecture(db(), upload.lecture_id)):
         erase([lecture], Part.EVERYTHING)
 
 
-class Intake:
-    """Decodes what has arrived, one file at a time, and deletes the files that no upload needs."""
-
-    def __init__(self) -> None:
-        _folder().mkdir(mode=0o700, exist_ok=True)
-        self._decoding: tuple[int, gevent.Greenlet] | None = None
-
-    def tick(self) -> None:
-        stale = (
-            "u.state = 'receiving' AND u.changed_at < ? OR u.state IN ('done', 'failed') AND u.changed_at < ?"
-        )
-        for upload in select(stale, now() - ABANDONED_AFTER_S, now() - LISTED_S):
-            remove(upload)
-        self.tidy()
-        if not self._decoding or self._decoding[1].dead:
-            for upload in select("u.state = 'decoding'")[:1]:
-                self._decoding = upload.lecture_id, scheduler().soon(partial(self._decode, upload))
-
-    def follow_erasure(self, erased: Erased) -> None:
-        if Part.RECORD in erased.parts or (erased.withdrawn and Part.TEXT in erased.parts):
-            db().execute("DELETE FROM uploads WHERE lecture_id = ?", [erased.lecture.id])
-        elif erased.withdrawn and Part.AUDIO in erased.parts:
-            change(erased.lecture.id, keep_audio=False)
-        self.tidy()
-
-    def tidy(self) -> None:
-        active = {upload.lecture_id: upload for upload in select("u.state NOT IN ('done', 'failed')")}
-        if self._decoding and self._decoding[0] not in active and self._decoding[1] != gevent.getcurrent():
-            self._decoding[1].kill(block=False)
-        needed = {upload.path(suffix) for upload in active.values() for suffix in FILES[upload.state]}
-        for path in set(_folder().iterdir()) - needed:
-            path.unlink()
-
-    def _decode(self, upload: Upload) -> None:
-        problem: str | None = "damaged" if upload.path("media").exists() else "gone"
-        if problem != "gone":
-            with contextlib.suppress(Refusal), gevent.Timeout(DECODING_S, False):
-                problem = run_in_subprocess(decode, upload.path("media"), upload.path("pcm").resolve())
-        if still := get_upload(upload.lecture_id):
-            if problem:
-                fail(still.lecture_id, problem)
-            else:
-                _publish(still)
-        self.tidy()
-
-
-def _publish(upload: Upload) -> None:
-    if upload.keep_audio:
-        audio_store().adopt(upload.lecture_id, upload.path("pcm"))
-    with db().atomic():
-        change_lecture(db(), upload.lecture_id, keep_text=True, keep_audio=upload.keep_audio)
-        change(upload.lecture_id, state="transcribing", length=upload.bytes_of("pcm") // 2)
-    audio_store().finish(upload.lecture_id)
+def delete(lecture_id: int) -> None:
+    db().execute("DELETE FROM uploads WHERE lecture_id = ?", [lecture_id])
 
 
 def _require_room(course_id: int, size: int, promised: int) -> None:
@@ -224,26 +166,26 @@ def _require_room(course_id: int, size: int, promised: int) -> None:
         raise AudimaxError(_("This file is larger than %(size)s GB.", size=LARGEST_GB))
     if len(select("l.course_id = ? AND u.state NOT IN ('done', 'failed')", course_id)) >= MOST_AT_ONCE:
         raise AudimaxError(_("A course can have %(count)s recordings under way at most.", count=MOST_AT_ONCE))
-    if shutil.disk_usage(_folder()).free - promised - size < SPARED_GB * GIGABYTE:
+    if shutil.disk_usage(folder()).free - promised - size < SPARED_GB * GIGABYTE:
         raise AudimaxError(_(DISK_FULL))
 
 
-def _insert(course_id: int, user_id: int, offer: Offer) -> int:
+def _insert(course_id: int, user_id: int, new: NewUpload) -> int:
     lecture = create_lecture(
         db(),
         course_id=course_id,
         user_id=user_id,
-        lang=offer.lang,
+        lang=new.lang,
         state="ended",
         keep_text=False,
         keep_audio=False,
-        started_at=offer.held_at,
+        started_at=new.held_at,
         ended_at=now(),
         sender="upload",
         origin="upload",
         transcribed=False,
     )
-    file = {"name": offer.name, "size": offer.size, "modified": offer.modified}
+    file = {"name": new.name, "size": new.size, "modified": new.modified}
     return insert(
         db(), "uploads", lecture_id=lecture.id, state="receiving", keep_audio=False, changed_at=now(), **file
     )
@@ -257,5 +199,5 @@ def _write(path: Path, offset: int, data: bytes) -> None:
         os.fsync(file.fileno())  # else gigabytes pile up, and the next write to the database waits for them
 
 
-def _folder() -> Path:
+def folder() -> Path:
     return settings().data / "uploads"

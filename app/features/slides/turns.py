@@ -68,7 +68,7 @@ def set_taken_out(deck: Deck, lecture_id: int, taken_out: bool) -> None:
 
 
 def fits(deck_id: int | None, lecture_id: int) -> bool:
-    """Whether a past lecture has no other slides, or only those that took turns with this deck in the hall."""
+    """Whether a past lecture has no other slides, or only those that this deck was shown with."""
     sql = """SELECT deck_id, at FROM slide_turns
              WHERE lecture_id = ? AND (deck_id = ? OR NOT taken_out) ORDER BY id"""
     made = db().execute(sql, [lecture_id, deck_id]).fetchall()

@@ -9,7 +9,7 @@ export class Sending {
   error = null;
   #stopped = new AbortController();
 
-  /** `begun` is the server's answer to the offer of this file. */
+  /** `begun` is the server's answer when it was told of this file. */
   constructor(url, file, begun) {
     Object.assign(this, { url, file, received: begun.received, part: begun.part });
   }
