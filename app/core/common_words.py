@@ -37,7 +37,7 @@ def common_words(lang: str) -> frozenset[str]:
 
 def written_in(text: str, expected: str, others: Iterable[str]) -> str:
     """`expected`, unless its script gives the text away, or its words are far likelier in one of `others`."""
-    from wordfreq import simple_tokenize
+    from wordfreq.tokens import simple_tokenize
 
     runs = len(re.findall(r"[^\W\d_]+", text))
     for lang, script in _SCRIPTS.items():
