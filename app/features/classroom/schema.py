@@ -70,3 +70,8 @@ def forget_authors_languages(db: Database) -> None:
         db.execute("ALTER TABLE chat_messages DROP COLUMN translations")
     if found:
         scrub(db)
+
+
+@migrations()
+def index_waiting_messages(db: Database) -> None:
+    db.execute("CREATE INDEX chat_messages_waiting ON chat_messages (course_id) WHERE state = 'waiting'")
