@@ -14,8 +14,8 @@ from tests.support.harness import Campus, Clock
 
 RELEASED = Path(__file__).with_name("released")
 WRITTEN_AT = 1_800_264_963
-MOVED = {"users": {"session_token"}, "courses": {"auto_start"}}
-"""To tables of their own. The tests below find them there."""
+MOVED = {"users": {"session_token"}, "courses": {"auto_start"}, "chat_messages": {"translations"}}
+"""The first two to tables of their own, where the tests below find them. The chat's are made on demand."""
 
 
 def contents(data):

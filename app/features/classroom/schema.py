@@ -10,7 +10,7 @@ TABLES = {
     "lost_taps": Table("lecture_id at"),
     "chats": Table(as_now="mode"),
     "chat_messages": Table(
-        "course_id parent_id author lang text translations question answered votes sent_at", as_now="state"
+        "course_id parent_id author lang text question answered votes sent_at", as_now="state"
     ),
     "chat_votes": Table(),
 }

@@ -8,7 +8,7 @@ TABLES = {
     "decks": Table("course_id name lang pages ratio uploaded_at"),
     "slide_pages": Table("text"),
     "slide_plans": Table("deck_id booking_id", rows="as_backed_up"),
-    "slide_turns": Table("lecture_id deck_id at page by_speech"),
+    "slide_turns": Table("lecture_id deck_id at page by_speech", as_now="taken_out"),
 }
 
 
