@@ -4,11 +4,13 @@ import io
 
 import gevent
 import pytest
+from flask import url_for
 
 from app.campus.terms import store
 from engine.bus import messages as m
 from engine.glossary import Term, TermFinder
 from tests.glossary import samples
+from tests.quality.lectures import archived
 from tests.support.harness import READY, Campus
 
 
@@ -67,6 +69,53 @@ def test_edit_and_remove(campus):
     campus.ada.post(f"{campus.url}/{field.id}", text="field", to=["de", "zh"], translation=["", "域"])
     campus.ada.post(f"{campus.url}/remove", id=ring.id)
     assert glossary(campus) == (Term("field", "en", {"zh": "域"}),)
+
+
+@pytest.mark.parametrize("way", ["form", "edit", "import", "slides", "editor"])
+def test_a_translation_given_to_an_untranslated_term_is_used(campus, way):
+    campus.ada.post(campus.url, text="field", keep="on")
+    [entry] = store.entries(campus.db, campus.algebra.id)
+    typed = {"text": "field", "to": "de", "translation": "Körper"}
+    if way == "form":
+        campus.ada.post(campus.url, **typed)
+    elif way == "edit":
+        campus.ada.post(f"{campus.url}/{entry.id}", **typed, keep="on")
+    elif way == "editor":
+        lecture = archived(campus.db, campus.algebra, campus.ada.user.id)
+        with campus.app.test_request_context():
+            [endpoint] = [name for name in campus.app.view_functions if name.endswith(".add_term")]
+            path = url_for(endpoint, course_id=campus.algebra.id, lecture_id=lecture)
+        campus.ada.post(path, **typed, lang="en", into="de")
+    else:
+        upload(campus, f"/{way}", ("g.csv", "term,do not translate,de\nfield,yes,Körper".encode()))
+    assert glossary(campus) == (Term("field", "en", {"de": "Körper"}),)
+
+
+@pytest.mark.parametrize("by_editing", [False, True])
+def test_do_not_translate_replaces_an_earlier_translation(campus, by_editing):
+    typed = {"text": "field", "to": "de", "translation": "Körper"}
+    campus.ada.post(campus.url, **typed)
+    [entry] = store.entries(campus.db, campus.algebra.id)
+    if by_editing:
+        campus.ada.post(f"{campus.url}/{entry.id}", **typed, keep="on")
+    else:
+        campus.ada.post(campus.url, text="field", keep="on")
+    campus.ada.post(campus.url, text="field")
+    assert glossary(campus) == (Term("field", "en", keep=True),)
+
+
+def test_students_share_one_reading_of_the_glossary_until_it_changes(campus):
+    campus.ada.post(campus.url, text="field", to="de", translation="Körper")
+    url, statements = f"/c/{campus.algebra.id}/terms", []
+    students = [campus.visitor().join(campus.algebra) for _ in range(3)]
+    campus.db.conn.set_trace_callback(statements.append)
+    for student in students:
+        assert "Körper" in student.get(url).text and student.get(f"{url}/spellings").json["terms"]
+        assert student.get(f"{url}/suggestion?from=en&to=de&text=ring").status_code == 404
+    assert sum("FROM terms" in sql for sql in statements) == 1
+    assert "Deutsch</small>" in students[0].get(url, headers={"Accept-Language": "de"}).text
+    campus.ada.post(campus.url, text="<ring>")
+    assert "&lt;ring&gt;" in students[0].get(url).text
 
 
 def test_import_merges_and_export_gives_it_back(campus):

@@ -70,8 +70,8 @@ def test_a_bare_list(tmp_path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("Körper;field\nRing;ring", "No row names its columns"),
-        ("term,translation\nKörper,field", "needs its language"),
+        ("Körper;Ring\nRing;Xqz", "No row names its columns"),
+        ("term,translation\nKörper,Xqz", "needs its language"),
         ("term,de\nfield,Körper", "Row 2: add a column"),
         ("term,language\nRing,de\nKörper,Elvish", "Row 3: Elvish is not a language"),
         ("term,keep\nKörper,maybe", "Row 2: write yes or no"),

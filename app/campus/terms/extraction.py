@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from wordfreq import available_languages, get_frequency_dict
@@ -16,6 +16,8 @@ from engine.glossary import Glossary, Term
 MOST_FOUND = 250
 # On the Zipf scale, log10 of uses in a billion words: "the" has 7.7, "protocol" 4.1, "eigenvalue" 2.4.
 FUNCTION_WORD, COMMON, RARE = 5.65, 4.3, 3.3
+CLEARLY = 1.5
+"""On that scale, by how much all of a column's words together must be likelier in one language."""
 SLIDE_LANGUAGES = ("en", "de", "fr", "es", "it")
 
 _ADDRESS = re.compile(r"(?<!\S)\S*(?:://|www\.|@|\.(?:com|org|net|edu|de|eu)\b)\S*|\\[a-zA-Z]+")
@@ -49,6 +51,23 @@ def extract_terms(pages: list[str], lang: str) -> Glossary:
             scored[text] = score
     best = sorted(scored, key=lambda text: (-scored[text], text))[:MOST_FOUND]
     return tuple(Term(text, None if words.is_name(text) else lang) for text in best)
+
+
+def language_of(texts: Sequence[str], candidates: Iterable[str], likely: str) -> str | None:
+    """That of a column of terms, if it is clear. Language detectors are trained on sentences."""
+    text = unicodedata.normalize("NFKC", " ".join(texts[:200])).casefold()
+    words = [word for word in _TOKEN.findall(text) if word[0].isalpha()]
+    # By their characters alone, Chinese terms might be Japanese too.
+    codes = (set(candidates) & set(available_languages())) - (set() if re.search("[ぁ-ヿ]", text) else {"ja"})
+
+    def ranked(codes: Iterable[str], wordlist: str) -> list[tuple[float, str]]:
+        tables = ((get_frequency_dict(code, wordlist), code) for code in codes)
+        scores = ((sum(math.log10(table.get(word, 1e-9)) for word in words), code) for table, code in tables)
+        return sorted(scores, reverse=True)
+
+    nearest = {code for _score, code in ranked(codes, "small")[:3]} | (codes & {likely, "en", "de"})
+    (best, lang), (second, _other), *_rest = ranked(nearest, "best")
+    return lang if best - second >= max(CLEARLY, 0.15 * len(words)) else None
 
 
 def _lines(pages: list[str]) -> Iterator[str]:

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 from sqlite_utils import Database
 
 from app.campus.terms.limits import LONGEST_TERM, MOST_TERMS
-from app.core.database import insert, update
 from app.core.events import Event
 from app.core.i18n import _
 from app.core.typed import typed_line
@@ -18,13 +18,14 @@ from engine.errors import AudimaxError
 from engine.glossary import Glossary, Term, spellings
 
 STARTER_FILE = Path(__file__).with_name("starter.txt")
+_COLUMNS = "text, key, lang, translations, keep"
 
 
 class GlossaryChanged(Event, frozen=True):
     course_id: int
 
 
-class Entry(Struct, frozen=True):
+class Entry(Struct, frozen=True, gc=False):
     id: int
     term: Term
     found_in: str | None
@@ -32,11 +33,19 @@ class Entry(Struct, frozen=True):
 
 def entries(db: Database, course_id: int) -> list[Entry]:
     """What the lecturer wrote comes first, then the newest file's terms, the most telling of them first."""
-    sql = """SELECT id, text, lang, translations, keep, found_in FROM terms WHERE course_id = ?
-             ORDER BY found_in IS NOT NULL, id DESC"""
+    return _entries(db, "course_id = ?", course_id)
+
+
+def get_entry(db: Database, course_id: int, term_id: int) -> Entry | None:
+    return next(iter(_entries(db, "course_id = ? AND id = ?", course_id, term_id)), None)
+
+
+def _entries(db: Database, condition: str, *parameters: object) -> list[Entry]:
+    sql = f"""SELECT id, text, lang, translations, keep, found_in FROM terms WHERE {condition}
+              ORDER BY found_in IS NOT NULL, id DESC"""
     return [
-        Entry(row_id, Term(text, lang, json.loads(translations), bool(keep)), found_in)
-        for row_id, text, lang, translations, keep, found_in in db.execute(sql, [course_id])
+        Entry(row_id, Term(text, lang, msgspec.json.decode(translations), bool(keep)), found_in)
+        for row_id, text, lang, translations, keep, found_in in db.execute(sql, parameters)
     ]
 
 
@@ -76,36 +85,43 @@ def typed_term(text: str, lang: str | None, translations: dict[str, str], keep: 
         for code, translation in translations.items()
         if translation.strip() and code != lang
     }
-    return Term(text, lang, fixed, keep)
+    return Term(text, lang, fixed, keep and not fixed)
 
 
 def add(db: Database, course_id: int, terms: Iterable[Term], found_in: str | None = None) -> int:
     """Returns how many were new. Terms found in a file change none that is there; others are merged in."""
-    known = {_key(entry.term.text): entry for entry in entries(db, course_id)}
-    before = len(known)
+    given = [(_key(term.text), term) for term in reversed(list(terms))]
+    keys = json.dumps([key for key, _term in given])
+    stored = _entries(db, "course_id = ? AND key IN (SELECT value FROM json_each(?))", course_id, keys)
+    known, changed = {_key(entry.term.text): entry.term for entry in stored}, dict[str, Term]()
+    for key, term in given:
+        if key not in known or found_in is None:
+            known[key] = changed[key] = _merged(known[key], term) if key in known else term
+    new = len(known) - len(stored)
+    if new + db.table("terms").count_where("course_id = ?", [course_id]) > MOST_TERMS:
+        raise AudimaxError(_("A glossary may have %(count)s terms at most.", count=MOST_TERMS))
     with db.atomic():
-        for term in reversed(list(terms)):
-            key = _key(term.text)
-            if (old := known.get(key)) is None:
-                if len(known) >= MOST_TERMS:
-                    raise AudimaxError(_("A glossary may have %(count)s terms at most.", count=MOST_TERMS))
-                row_id = insert(db, "terms", course_id=course_id, found_in=found_in, **_columns(term))
-                known[key] = Entry(row_id, term, found_in)
-            elif found_in is None:
-                merged = Term(
-                    term.text,
-                    term.lang,
-                    old.term.translations | term.translations,
-                    term.keep or old.term.keep,
-                )
-                change(db, old.id, merged)
-                known[key] = Entry(old.id, merged, None)
-    return len(known) - before
+        db.conn.executemany(
+            f"""INSERT INTO terms ({_COLUMNS}, course_id, found_in) VALUES (?, ?, ?, ?, ?, ?, ?)
+                ON CONFLICT DO UPDATE SET ({_COLUMNS}, found_in) = (?1, ?2, ?3, ?4, ?5, NULL)""",
+            ((*_values(term), course_id, found_in) for term in changed.values()),
+        )
+    return new
+
+
+def _merged(old: Term, new: Term) -> Term:
+    """A term has translations or is not translated, whichever was said last."""
+    if new.keep or (old.keep and not new.translations):
+        return Term(new.text, new.lang, keep=True)
+    # Where it is now given in another language, its old translation into that one has no use.
+    earlier = {code: text for code, text in old.translations.items() if code != new.lang}
+    return Term(new.text, new.lang, earlier | new.translations)
 
 
 def change(db: Database, term_id: int, term: Term) -> None:
+    sql = f"UPDATE terms SET ({_COLUMNS}, found_in) = (?, ?, ?, ?, ?, NULL) WHERE id = ?"
     try:
-        update(db, "terms", term_id, found_in=None, **_columns(term))
+        db.execute(sql, [*_values(term), term_id])
     except sqlite3.IntegrityError:
         raise AudimaxError(_("The glossary has %(term)s already.", term=term.text)) from None
 
@@ -119,12 +135,5 @@ def _key(text: str) -> str:
     return text if text.isupper() else text.lower()
 
 
-def _columns(term: Term) -> dict[str, object]:
-    translations = json.dumps(term.translations, ensure_ascii=False)
-    return {
-        "text": term.text,
-        "key": _key(term.text),
-        "lang": term.lang,
-        "translations": translations,
-        "keep": term.keep,
-    }
+def _values(term: Term) -> tuple[str, str, str | None, str, bool]:
+    return term.text, _key(term.text), term.lang, msgspec.json.encode(term.translations).decode(), term.keep

@@ -1,4 +1,4 @@
-"""A glossary as a CSV or XLSX table: term, language, do not translate, and a column a language."""
+"""A glossary as a table: term, language, do not translate, and a column a language."""
 
 import re
 from dataclasses import dataclass
@@ -8,24 +8,28 @@ from pathlib import Path
 
 from babel import Locale
 
+from app.campus.terms import lists
 from app.campus.terms.limits import LONGEST_TERM, MOST_TERMS
 from app.core import spreadsheets
+from app.core.files import documents
 from app.core.files.subprocesses import Refusal
-from app.core.files.tables import Row, Sheet, read_sheets
+from app.core.files.tables import Row, Sheet, is_workbook, plain_text, read_sheets, split_text
 from app.core.i18n import N_
 from engine.glossary import Glossary, Term
 from engine.models.catalogue import LANGUAGES
 
+SPREADSHEETS = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 HEADER = ["term", "language", "do not translate"]
 _HEADINGS = {
     "term": ("term", "terms", "word", "source", "begriff", "begriffe", "fachbegriff", "wort", "术语"),
     "language": ("language", "lang", "sprache", "语言"),
     "keep": ("donottranslate", "keep", "nichtübersetzen", "不翻译"),
-    "translation": ("translation", "target", "übersetzung", "译文"),
+    "translation": ("translation", "translations", "target", "übersetzung", "译文", "翻译"),
 }
 _YES = ("yes", "y", "x", "1", "true", "ja", "j", "wahr", "是")
 _NO = ("", "no", "n", "0", "false", "nein", "falsch", "否", "-")
 _ANY_LANGUAGE = ("any", "all", "alle")
+_UNNAMED = N_("No row names its columns. Add one such as: term, en, zh.")
 _MOST_ROWS, _MOST_TITLE_ROWS = 10 * MOST_TERMS, 30
 
 
@@ -51,17 +55,55 @@ def _rows(glossary: Glossary) -> list[Row]:
 
 
 def read_table(path: Path, lang: str) -> Glossary:
-    """`lang` is the language of terms for which the table names none."""
-    tables = [_limited(sheet) for sheet in read_sheets(path)] or [[]]
+    """A file that is meant as a glossary. `lang` is the language of terms for which it names none."""
+    if (text := text_of(path)) is None:
+        return _read([_limited(sheet) for sheet in read_sheets(path)] or [[]], lang)
+    lines = lists.plain_lines(text)
+    tables, others = lists.drawn_tables(lines)
+    if listed := named_tables(tables, lang, strict=True):
+        return listed
+    if sum(map(len, tables)) > len(others):
+        return _read([[row for table in tables for row in table]], lang)
+    splits = [_limited(sheet) for sheet in split_text("\n".join(lines))]
+    return _read([*reversed(splits), lists.paired(lines[: _MOST_ROWS + 1])], lang)
+
+
+def text_of(path: Path) -> str | None:
+    """That of a text or Word file. None for a workbook."""
+    if not is_workbook(path) and path.suffix.lower() not in (".xlsx", ".docx"):
+        return plain_text(path)
+    is_word = path.suffix.lower() not in SPREADSHEETS and documents.kind_of(path) == "docx"
+    return documents.docx_as_markdown(path) if is_word else None
+
+
+def named_tables(tables: list[list[Row]], lang: str, strict: bool = False) -> Glossary:
+    """The terms in those of a document's tables whose headings promise translations."""
+    listed: list[Term] = []
+    for table in filter(has_translations, tables):
+        try:
+            listed += _read([table], lang)
+        except Refusal:
+            if strict:
+                raise
+    return tuple(listed)
+
+
+def has_translations(table: list[Row]) -> bool:
+    header = _find_header(table)
+    if header is None or len(header.columns) < 2 or not header.columns.keys() - {"term", "language"}:
+        return False
+    return lists.are_terms(_column(table[header.row :], min(header.columns.values())))
+
+
+def _read(tables: list[list[Row]], lang: str) -> Glossary:
+    """`tables` are a workbook's sheets, or one text split in several ways."""
     headed = [(found, table) for table in tables if (found := _find_header(table))]
     if headed:
         header, table = max(headed, key=lambda pair: len(pair[0].columns))
-    elif all(sum(map(bool, row)) <= 1 for table in tables for row in table):
-        header, table = _Header(0, {"term": 0}), [[cell for cell in row if cell] for row in tables[0]]
     else:
-        raise Refusal(N_("No row names its columns. Add one such as: term, en, zh."))
+        header, table = _without_header(tables, lang)
     if "translation" in header.columns:
-        raise Refusal(N_("The column of translations needs its language as its name, such as en."))
+        header = _with_languages(header, table, lang)
     rows = [(number, row) for number, row in enumerate(table, 1) if number > header.row and any(row)]
     if not rows:
         raise Refusal(N_("It holds no terms."))
@@ -99,13 +141,80 @@ def _find_header(table: list[Row]) -> _Header | None:
             name = next((name for name, words in _HEADINGS.items() if bare in words), _language(cell))
             if name and not (name == "id" and _numbers(table[number:], place)):  # else ID is Indonesian
                 columns.setdefault(name, place)
-        if "term" in columns or len(columns) > 1 or (columns and number == len(row) == 1):
+        # In the middle of a list, "source" or "word" is a term like any other.
+        above = table[number - 2] if number > 1 else []
+        stands_apart = sum(map(bool, above)) < sum(map(bool, row)) or lists.is_title(" ".join(above))
+        if len(columns) > 1 or ("term" in columns and stands_apart) or (columns and number == len(row) == 1):
             headers.append(_Header(number, columns))
     return max(headers, key=lambda header: len(header.columns), default=None)
 
 
+def _without_header(tables: list[list[Row]], lang: str) -> tuple[_Header, list[Row]]:
+    """A bare list, or terms with their translations or definitions beside them."""
+
+    def widths(table: list[Row]) -> list[int]:
+        return [sum(map(bool, row)) for row in table if any(row)]
+
+    def merit(table: list[Row]) -> tuple[bool, int, int, int]:
+        """Most rows parted, into the fewest cells. To part only a few is to have met commas within terms."""
+        sizes = widths(table)
+        parted = sum(size > 1 for size in sizes)
+        fits = bool(sizes) and (not parted or 2 * parted >= len(sizes) or table is tables[-1])
+        left = sum(bool(re.search(r"^[,;|]|[,;|]$", cell)) for row in table for cell in row)
+        return fits, parted, -left, -sum(sizes)
+
+    table = [list(row) for row in max(tables, key=merit)]
+    filled = [row for row in table if any(row)]
+    for row in filled:
+        text = " ".join(filter(None, row))
+        if sum(map(bool, row)) == 1 and (
+            lists.is_sentence(text) or (row is filled[0] and lists.is_title(text))
+        ):
+            row.clear()
+    sizes = widths(table) or [0]
+    if max(sizes) < 2 or max(sizes) > 4 or sizes in ([3], [4]):  # the terms may also run on, line after line
+        cells = [[cell] for row in table for cell in row if cell]
+        if max(sizes) > 1 and not lists.are_terms([cell for [cell] in cells]):
+            raise Refusal(_UNNAMED)
+        return _Header(0, {"term": 0}), cells
+    places = [place for place in range(max(map(len, table))) if lists.are_terms(_column(table, place))]
+    if not places:
+        raise Refusal(_UNNAMED)
+    columns: dict[str, int] = {}
+    for place in places if len(places) > 1 else ():
+        if (found := _language_of(table, place, lang)) is None and (columns or place != places[0]):
+            raise Refusal(_UNNAMED)
+        columns.setdefault(found or lang, place)
+    return _Header(0, columns or {"term": places[0]}), table
+
+
+def _with_languages(header: _Header, table: list[Row], lang: str) -> _Header:
+    """For a column that is headed "translation" and no more."""
+    columns, rows = dict(header.columns), table[header.row :]
+    place = columns.pop("translation")
+    if not _column(rows, place):
+        return _Header(header.row, columns)
+    target = _language_of(rows, place, lang)
+    if target == lang and "term" in columns and "language" not in columns:
+        source = _language_of(rows, columns["term"], lang) or lang
+        columns[source] = columns.pop("term")
+    if target is None or target in columns:
+        raise Refusal(N_("The column of translations needs its language as its name, such as en."))
+    return _Header(header.row, columns | {target: place})
+
+
+def _language_of(rows: list[Row], place: int, lang: str) -> str | None:
+    from app.campus.terms.extraction import language_of  # only the reading process pays for this import
+
+    return language_of(_column(rows, place), LANGUAGES, lang)
+
+
+def _column(rows: list[Row], place: int) -> list[str]:
+    return [row[place] for row in rows if row[place:] and row[place]]
+
+
 def _numbers(rows: list[Row], place: int) -> bool:
-    return all(row[place].isdigit() for row in rows if row[place:] and row[place])
+    return all(map(str.isdigit, _column(rows, place)))
 
 
 @cache
@@ -140,4 +249,8 @@ def _term(number: int, row: Row, header: _Header, course_lang: str) -> Term:
         raise Refusal(
             N_("Row %(row)s: a term has 1 to %(count)s characters."), row=number, count=LONGEST_TERM
         )
-    return Term(text, lang, {code: cell for code, cell in translations.items() if code != lang}, keep in _YES)
+    fixed = {code: cell for code, cell in translations.items() if code != lang}
+    # Tables often repeat a term that is not to be translated in each language's column.
+    if keep in _YES and set(fixed.values()) <= {text}:
+        return Term(text, lang, keep=True)
+    return Term(text, lang, fixed)

@@ -96,6 +96,26 @@ def _docx(path: Path) -> Iterable[str]:
     return ["\n".join(_paragraphs(Document(str(path)).element))]
 
 
+def docx_as_markdown(path: Path) -> str:
+    """Its text, with headings and tables marked."""
+    from docx import Document
+    from docx.table import Table
+
+    lines = []
+    for block in Document(str(path)).iter_inner_content():
+        if isinstance(block, Table):
+            rows = (
+                [" ".join(cell.text.replace("|", "/").split()) for cell in row.cells] for row in block.rows
+            )
+            lines += [*("|" + "|".join(row) for row in rows), ""]
+        else:
+            is_heading = block.style is not None and re.match(
+                "Heading|Title|Subtitle", block.style.name or ""
+            )
+            lines.append(f"# {block.text}" if is_heading else block.text)
+    return "\n".join(lines)
+
+
 def _paragraphs(element: Any) -> Iterator[str]:
     """Every paragraph, also in tables, groups and text boxes. Both formats call it p, and its text t."""
     for paragraph in element.iter("{*}p"):

@@ -1,14 +1,18 @@
 from flask import Flask
 
+from app.campus.terms.store import GlossaryChanged
 from app.core.context import provide
+from app.core.events import listen
 from app.core.i18n import N_
 from app.core.pages import Link, add_link, fill_slot
 from app.features.glossary import lecturer_pages, reader_pages, staff_page
+from app.features.glossary.prepared import PreparedGlossaries
 from app.features.glossary.suggestions import Suggestions
 
 
 def register(app: Flask) -> None:
     provide(Suggestions())
+    listen(GlossaryChanged, provide(PreparedGlossaries()).follow_change)
     for pages in (lecturer_pages, reader_pages, staff_page):
         app.register_blueprint(pages.blueprint)
     for slot in ("course_before", "console"):

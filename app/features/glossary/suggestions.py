@@ -5,7 +5,7 @@ from gevent.event import AsyncResult
 from app.core.engine_jobs import Jobs
 
 PATIENCE_S = 10
-MOST_KEPT = 20_000
+MOST_CACHED = 20_000
 
 
 class Suggestions:
@@ -16,7 +16,7 @@ class Suggestions:
     def translate(self, text: str, source: str, target: str) -> str | None:
         """However many tap a term, it is translated once. None if the engine has no answer in time."""
         key = text, source, target
-        if len(self._answers) >= MOST_KEPT:
+        if len(self._answers) >= MOST_CACHED:
             del self._answers[next(iter(self._answers))]
         answer = self._answers.setdefault(key, AsyncResult())
         if not answer.ready():
