@@ -3,6 +3,7 @@ import html
 import io
 import re
 
+import gevent
 import pytest
 from openpyxl import load_workbook
 
@@ -137,6 +138,37 @@ def test_removed_text_leaves_tasks_too(campus, analyst, ada, allowed, permission
         assert b"Zebedee" not in campus.stored_bytes()
 
 
+@pytest.mark.parametrize("way", ["cut", "erasure"])
+def test_text_that_is_on_its_way_out_is_neither_shown_nor_drawn(
+    campus, analyst, ada, course, allowed, monkeypatch, way
+):
+    later, seen = archived(campus.db, course, ada.user.id), []
+    create(analyst, lecture=allowed)
+
+    def meanwhile():
+        before = campus.db["rating_items"].count_where("line = 2")
+        gevent.spawn(create, analyst, lecture=allowed).get()
+        seen.append((before, campus.db["rating_items"].count_where("line = 2")))
+
+    monkeypatch.setattr(erasure, "let_captions_pass", meanwhile)
+    if way == "cut":
+        campus.call(erasure.cut, get_lecture(campus.db, allowed), Cut(allowed, 2, 2, 4, 6, 0))
+    else:
+        campus.call(erase, [get_lecture(campus.db, each) for each in (allowed, later)], Part.TEXT)
+    assert seen == ([(0, 0)] if way == "cut" else [(1, 1), (0, 0)])
+
+
+@pytest.mark.parametrize("way", ["correction", "erasure"])
+def test_a_change_whose_event_was_lost_is_made_up_for_at_the_start(campus, analyst, allowed, way):
+    create(analyst, lecture=allowed)
+    if way == "correction":
+        correct(campus.db, allowed, line(2, "A student asked a question."))
+    else:
+        campus.db.executescript("UPDATE lectures SET keep_text = 0; DELETE FROM kept_lines;")
+    left = [row["line"] for row in campus.restarted().db["rating_items"].rows]
+    assert sorted(left) == ([0, 1, 3] if way == "correction" else [])
+
+
 def test_the_second_pass_costs_no_ratings(campus, analyst, allowed):
     created = create(analyst, lecture=allowed)
     work(campus.visitor(), link_of(analyst, created), lambda *_: {"score": 70})
@@ -218,8 +250,9 @@ def test_answers_are_checked_changed_and_skipped(campus, analyst, allowed):
     first, second = tasks.item_ids(campus.db, tasks.get_task(campus.db, 1))
     assert "needs its cookie" in volunteer.post(link, item=first, adequacy=1, fluency=1).text
     volunteer.get(link)
-    for bad in ({"adequacy": 6, "fluency": 1}, {"adequacy": 3}, {"adequacy": "x", "fluency": 1}):
+    for bad in ({"adequacy": 6, "fluency": 1}, {"adequacy": 3}):
         assert "Answer every question" in volunteer.post(link, item=first, **bad).text
+    assert "cannot be read" in volunteer.post(link, item=first, adequacy="x", fluency=1).text
     volunteer.post(link, item=first, adequacy=1, fluency=2)
     assert re.search(r'name="fluency" value="2" required checked', volunteer.get(f"{link}?item={first}").text)
     volunteer.post(link, item=first, adequacy=4, fluency=5)

@@ -20,13 +20,18 @@ _NOT_PLAIN = re.compile(r'WEBVTT|<\?xml|<tt\b|\{\s*"|\d+\s+[\d:,.]+ -->')
 
 
 def from_lectures(db: Database, lecture_ids: Sequence[int], lang: str, kind: Kind, count: int) -> list[Line]:
-    """The machine's translations. For pairs, those that a person corrected, beside the correction."""
+    """The machine's translations. For pairs, those that a person corrected, beside the correction.
+
+    Text that is on record as erased or cut may take a while to go, and is not drawn.
+    """
     sql = """SELECT t.lecture_id, t.id, s.lang, s.text, coalesce(t.machine, t.text), t.text
-             FROM rating_permissions p
+             FROM rating_permissions p JOIN lectures l ON l.id = p.lecture_id AND l.keep_text
              JOIN kept_lines t ON t.lecture_id = p.lecture_id AND t.lang = :lang AND t.source IS NOT NULL
              JOIN kept_lines s ON s.lecture_id = t.lecture_id AND s.id = t.id AND s.source IS NULL
              WHERE p.lecture_id IN (SELECT value FROM json_each(:lectures))
                AND s.text != '' AND coalesce(t.machine, t.text) != '' AND (t.machine != '' OR NOT :pairs)
+               AND NOT EXISTS (SELECT 1 FROM cuts c
+                               WHERE c.lecture_id = l.id AND t.id BETWEEN c.first_line AND c.last_line)
              ORDER BY random() LIMIT :count"""
     pairs = kind == "pairwise"
     rows = db.execute(

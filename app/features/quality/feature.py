@@ -1,3 +1,5 @@
+import math
+
 from babel.numbers import format_decimal
 from flask import Flask
 
@@ -5,13 +7,16 @@ from app.campus.staff_pages import STAFF
 from app.core.events import listen
 from app.core.i18n import N_, current_locale
 from app.core.pages import Link, add_link, fill_slot
+from app.core.scheduler import scheduler
 from app.features.quality import erasing, lecturer_pages, staff_pages, volunteer_pages
-from app.lectures.events import Erased, LinesReplaced
+from app.lectures.events import Erased, LinesReplaced, PassageCut
 
 
 def register(app: Flask) -> None:
     listen(Erased, erasing.follow_erasure)
+    listen(PassageCut, erasing.follow_cut)
     listen(LinesReplaced, erasing.follow_replacement)
+    scheduler().every(math.inf, erasing.catch_up)  # on the first tick alone
     for pages in (staff_pages, lecturer_pages, volunteer_pages):
         app.register_blueprint(pages.blueprint)
     app.jinja_env.filters["with_decimals"] = with_decimals

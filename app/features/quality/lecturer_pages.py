@@ -1,13 +1,15 @@
 """Whether a lecture's lines may be shown in rating tasks. Only its speaker can allow that."""
 
-from flask import Blueprint, abort, flash, render_template, request
+from flask import Blueprint, abort, flash, render_template
 from flask.typing import ResponseReturnValue
+from msgspec import Struct
 
 from app.campus.access import managed_course
 from app.campus.accounts.roles import acting_user
 from app.campus.courses import Course
 from app.core.context import db, now
 from app.core.database import scrub
+from app.core.forms import read_form
 from app.core.i18n import _
 from app.core.pages import found, go_back
 from app.lectures.records import Lecture, get_lecture
@@ -16,6 +18,10 @@ from engine.errors import AudimaxError
 blueprint = Blueprint(
     "rating_permission", __name__, url_prefix="/teach/<int:course_id>/lectures/<int:lecture_id>/rating"
 )
+
+
+class Permission(Struct):
+    allow: str = "no"
 
 
 @blueprint.get("")
@@ -35,7 +41,7 @@ def page(course_id: int, lecture_id: int) -> str:
 @blueprint.post("")
 def choose(course_id: int, lecture_id: int) -> ResponseReturnValue:
     _course, lecture = _managed(course_id, lecture_id)
-    if request.form.get("allow") != "yes":
+    if read_form(Permission).allow != "yes":
         db().execute("DELETE FROM rating_permissions WHERE lecture_id = ?", [lecture_id])
         scrub(db())
     elif lecture.user_id == acting_user().id:

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from flask import Blueprint, abort, flash, redirect, render_template, request, send_file, url_for
@@ -16,6 +16,7 @@ from app.core.context import db, now, off_loop, settings
 from app.core.database import scrub, update
 from app.core.files.receiving import file_name, saved, takes_uploads
 from app.core.files.subprocesses import Refusal, read_in_subprocess, run_in_subprocess
+from app.core.forms import read_form
 from app.core.i18n import _, language_name
 from app.core.pages import found
 from app.core.typed import typed_line
@@ -37,6 +38,24 @@ _LECTURES = """SELECT l.id, l.lang, l.started_at, l.version, c.title AS course
                FROM lectures l JOIN courses c ON c.id = l.course_id WHERE l.state = 'ended' AND l.keep_text"""
 
 _one_at_a_time = Semaphore()
+
+
+class NewTask(msgspec.Struct):
+    kind: tasks.Kind
+    lang: str = ""
+    title: str = ""
+    lines: int = 0
+    lecture: list[int] = []
+    source_lang: str | None = None
+    """Only for a task from files."""
+
+
+class LinkChoice(msgspec.Struct):
+    open: str = "no"
+
+
+class Rater(msgspec.Struct):
+    number: Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 
 
 @blueprint.before_request
@@ -73,7 +92,7 @@ def lecture(lecture_id: int) -> str:
 @blueprint.post("/lectures/<int:lecture_id>")
 def score(lecture_id: int) -> ResponseReturnValue:
     version = _lecture(lecture_id)["version"]
-    tracks = _apart(corrections.score, lecture_id)
+    tracks = _in_subprocess(corrections.score, lecture_id)
     _lecture(lecture_id)  # it may have been withdrawn meanwhile
     figures = [lecture_id, version, now(), msgspec.json.encode(tracks).decode()]
     db().execute("INSERT OR REPLACE INTO lecture_scores VALUES (?, ?, ?, ?)", figures)
@@ -103,22 +122,20 @@ def new_task() -> str:
 @blueprint.post("/tasks/new")
 @takes_uploads(staff_only)
 def create_task() -> ResponseReturnValue:
-    form = request.form
-    title = typed_line(form.get("title", ""), _("Title"))
-    kind = next((kind for kind in tasks.KINDS if kind == form.get("kind")), None) or abort(400)
-    lang, count = _language("lang"), form.get("lines", 0, int)
-    if not 1 <= count <= tasks.MOST_LINES:
+    form = read_form(NewTask)
+    title, kind, lang = typed_line(form.title, _("Title")), form.kind, _language(form.lang)
+    if not 1 <= form.lines <= tasks.MOST_LINES:
         raise AudimaxError(_("A task has 1 to %(count)s lines.", count=tasks.MOST_LINES))
     systems: list[str] = []
-    if "source_lang" in form:
+    if form.source_lang is not None:
         files = _handed_in(kind)
-        lines = drawing.from_files(files, _language("source_lang"), kind, count)
+        lines = drawing.from_files(files, _language(form.source_lang), kind, form.lines)
         systems = [f"{letter}: {name}" for letter, (name, _lines) in zip("AB", files[1:], strict=False)]
     else:
-        chosen = form.getlist("lecture", int)
-        if not 1 <= len(chosen) <= tasks.MOST_LECTURES:
+        if not 1 <= len(form.lecture) <= tasks.MOST_LECTURES:
             raise AudimaxError(_("Choose 1 to %(count)s lectures.", count=tasks.MOST_LECTURES))
-        lines = drawing.from_lectures(db(), chosen, lang, kind, count)
+        # Nothing may wait from here until the items are stored: an erasure in between would miss them.
+        lines = drawing.from_lectures(db(), form.lecture, lang, kind, form.lines)
     task_id = tasks.create_task(db(), title, kind, lang, systems, lines, now())
     return redirect(url_for(".task", task_id=task_id), 303)
 
@@ -141,7 +158,7 @@ def task(task_id: int) -> str:
 @blueprint.get("/tasks/<int:task_id>/ratings.<any(csv, xlsx):kind>")
 def export(task_id: int, kind: str) -> ResponseReturnValue:
     shown = _task(task_id)
-    content = _apart(write, shown, shown.system_names, kind)
+    content = _in_subprocess(write, shown, shown.system_names, kind)
     response = send_file(io.BytesIO(content), spreadsheets.MIMETYPES[kind], True, f"ratings-{task_id}.{kind}")
     response.headers["Cache-Control"] = "no-store"
     return response
@@ -151,14 +168,14 @@ def export(task_id: int, kind: str) -> ResponseReturnValue:
 def set_link(task_id: int) -> ResponseReturnValue:
     """Closing ends the link for good, and opening again makes a new one."""
     is_open = _task(task_id).token is not None
-    if is_open != (wanted := request.form.get("open") == "yes"):
+    if is_open != (wanted := read_form(LinkChoice).open == "yes"):
         update(db(), "rating_tasks", task_id, token=tasks.new_token() if wanted else None)
     return redirect(url_for(".task", task_id=task_id), 303)
 
 
 @blueprint.post("/tasks/<int:task_id>/raters/delete")
 def delete_rater(task_id: int) -> ResponseReturnValue:
-    number = request.form.get("number", "")
+    number = read_form(Rater).number
     db().execute("DELETE FROM raters WHERE task_id = ? AND number = ?", [task_id, number])
     flash(_("Deleted."))
     return redirect(url_for(".task", task_id=task_id), 303)
@@ -180,8 +197,8 @@ def _task(task_id: int) -> Task:
     return found(tasks.get_task(db(), task_id))
 
 
-def _language(field: str) -> str:
-    return request.form[field] if request.form[field] in LANGUAGES else abort(400)
+def _language(code: str) -> str:
+    return code if code in LANGUAGES else abort(400)
 
 
 def _handed_in(kind: tasks.Kind) -> list[tuple[str, list[str]]]:
@@ -197,7 +214,7 @@ def _handed_in(kind: tasks.Kind) -> list[tuple[str, list[str]]]:
     return files
 
 
-def _apart(work: Callable[..., T], *args: object) -> T:
+def _in_subprocess(work: Callable[..., T], *args: object) -> T:
     """`work(the database's file, ...)` in a child process, one at a time."""
     with _one_at_a_time:
         try:

@@ -6,8 +6,10 @@ import secrets
 
 from flask import Blueprint, abort, current_app, make_response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from msgspec import Struct
 
 from app.core.context import db
+from app.core.forms import read_form
 from app.core.i18n import _
 from app.core.security import limiter
 from app.features.quality import tasks
@@ -18,6 +20,15 @@ blueprint = Blueprint("rate", __name__, url_prefix="/rate/<token>")
 limiter.limit("1200/minute")(blueprint)
 
 COOKIE_SECONDS = 90 * 24 * 3600
+
+
+class Rating(Struct):
+    item: int = 0
+    skip: bool = False
+    score: int = -1
+    adequacy: int = -1
+    fluency: int = -1
+    preference: int = -1
 
 
 @blueprint.get("")
@@ -63,12 +74,12 @@ def page(token: str) -> ResponseReturnValue:
 
 @blueprint.post("")
 def answer(token: str) -> ResponseReturnValue:
-    task, form = _task(token), request.form
-    key, item_id = _key(task), form.get("item", 0, int)
+    task, form = _task(token), read_form(Rating)
+    key, item_id = _key(task), form.item
     if key is None:
         raise AudimaxError(_("This page needs its cookie, to remember how far you are."))
-    questions = {} if "skip" in form else tasks.QUESTIONS[task.kind]
-    answers = {question: form.get(question, -1, int) for question in questions}
+    questions = {} if form.skip else tasks.QUESTIONS[task.kind]
+    answers = {question: getattr(form, question) for question in questions}
     if any(value not in questions[question] for question, value in answers.items()):
         raise AudimaxError(_("Answer every question, or skip the line."))
     if item_id in tasks.item_ids(db(), task):  # otherwise it was withdrawn while it was on the screen
