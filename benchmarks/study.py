@@ -2,6 +2,7 @@
 
 `fill` takes made-up visits and answers through the same steps as real ones: 15 weeks with a lecture of
 each course, 48 visits on average, and an exit poll after one visit in ten. 1,400 courses make a million.
+It prints for how long each closing held the event loop.
 """
 
 import json
@@ -13,10 +14,13 @@ from datetime import datetime
 from pathlib import Path
 
 from app.core.database import insert
+from app.core.transport.process import shorten_pauses
 from app.features.study import closing, usage
 from app.features.study.conditions import VERSION, Conditions
-from app.features.study.surveys import answers, offers, store
-from app.features.study.visits import Visit, Watch
+from app.features.study.surveys import answers, store
+from app.features.study.terms import present_term
+from app.features.study.visits import OpenLecture, Visit
+from benchmarks.holds import holds
 from benchmarks.pages import median_ms
 from tests.support.harness import Campus, Clock
 
@@ -44,7 +48,7 @@ def answer(site, survey, questions, setting, mean):
             given[str(question.id)] = str(chance.randrange(3))
         elif chance.random() < 0.3:
             given[str(question.id)] = f"Made-up comment number {chance.randrange(10**6)}, of a usual length."
-    answers.add_to_pool(site.db, survey, offers.present_term().id, setting, given, secrets.token_hex(), 0)
+    answers.add_to_pool(site.db, survey, present_term().id, setting, given, secrets.token_hex(), 0)
 
 
 def hold_lecture(site, course, hall, poll, questions):
@@ -57,7 +61,7 @@ def hold_lecture(site, course, hall, poll, questions):
     visits = {str(number): made_up_visit(delay) for number in range(chance.randint(2, 94))}
     lecture_id = insert(site.db, "lectures", **columns)
     usage.close_lecture(
-        site.db, Watch(lecture_id, course.id, hall.id, "de", now, now, now + 5400, conditions, visits)
+        site.db, OpenLecture(lecture_id, course.id, hall.id, "de", now, now, now + 5400, conditions, visits)
     )
     for visit in list(visits.values())[::10]:
         setting = answers.Setting(conditions.setup, course.id, hall.id, visit.delay_band, visit.lang)
@@ -71,9 +75,7 @@ def fill(data, course_count=1400):
 
     def close_after(seconds):
         site.clock.now += seconds
-        start = time.process_time()
-        closing.close_if_due()
-        closings.append(round(time.process_time() - start, 2))
+        closings.append(holds(lambda: site.call(closing.release_what_is_due)))
 
     with site.app.app_context():
         with site.db.atomic():
@@ -92,7 +94,7 @@ def fill(data, course_count=1400):
                 answer(site, questionnaire, questions, answers.Setting(course=course.id), 3.6)
         close_after(3 * WEEK)
     size = (data / "audimax.db").stat().st_size
-    return {"visits": visits, "seconds to close each week, then the term": closings, "MB": size // 10**6}
+    return {"visits": visits, "closing each week, then the term": closings, "MB": size // 10**6}
 
 
 def measure(data):
@@ -123,4 +125,5 @@ def measure(data):
 
 if __name__ == "__main__":
     step, folder, *more = sys.argv[1:]
+    shorten_pauses()
     print(json.dumps({"fill": fill, "time": measure}[step](Path(folder), *more), indent=2))

@@ -8,5 +8,7 @@ ROUTES = {
     **each("content", "page remove", OWN_LECTURER),
     **each("evaluation", "overview report table export_table export_all lecture", STAFF),
     **each("evaluation", "list_terms save_term delete_term", STAFF),
-    **each("surveys", "index create edit schedule delete preview poster question move_up remove", STAFF),
+    **each(
+        "surveys", "index create edit schedule close delete preview poster question move_up remove", STAFF
+    ),
 }

@@ -135,6 +135,34 @@ def test_the_exit_poll_takes_four_taps_below_the_captions_and_does_not_nag(visit
     expect(page.locator("#poll")).to_be_hidden()
 
 
+@pytest.mark.parametrize("how", ["double click", "slow double click", "double tap"])
+def test_a_double_click_answers_one_question_and_a_reload_counts_nothing_twice(visit, hall, how):
+    page = hall.enter(visit(viewport=PHONE, has_touch=how == "double tap"))
+    press = page.touchscreen.tap if how == "double tap" else page.mouse.click
+
+    def rate():
+        page.click("#open-settings")
+        page.click("#rate")
+        tap(page, "Native")
+        page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 10)
+        for step, answer in enumerate("425", 2):
+            expect(page.locator("[data-progress]")).to_have_text(f"{step}/4")
+            box = page.locator("#poll").get_by_role("button", name=answer).bounding_box()
+            for _half in range(2):
+                press(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+                page.clock.run_for(700 if how == "slow double click" else 100)
+            page.clock.run_for(1000 * (step < 4))
+        until(hall.answers)
+        page.clock.resume()
+        expect(page.locator("#poll")).to_be_hidden()
+
+    for _load in range(2):
+        rate()
+        assert hall.answers() == [{"level": {"0": 1}, "1": {"4": 1}, "2": {"2": 1}, "3": {"5": 1}}]
+        page.reload()
+        connected(page)
+
+
 def test_leaving_asks_once_and_one_tap_declines(visit, hall):
     page = hall.enter(visit())
     page.clock.run_for(70_000)

@@ -1,11 +1,13 @@
 """Answering, editing and scheduling, and the ratings that come of it."""
 
 import io
+import re
 
 import openpyxl
 import pytest
 
-from app.features.study.surveys import store, student_pages
+from app.features.study import answer_pages
+from app.features.study.surveys import store
 from engine.bus import messages as m
 
 OVERALL = "Overall, the captions were good."
@@ -109,7 +111,7 @@ def test_the_order_of_answers_leaves_no_trace(study, campus):
 
 
 def test_polls_need_a_visit_and_flooding_is_limited(study, course, campus, monkeypatch):
-    monkeypatch.setattr(student_pages, "ANSWERS", student_pages.parse("2/hour"))
+    monkeypatch.setattr(answer_pages, "ANSWERS", answer_pages.parse("2/hour"))
     lecture = study.lecture(course)
     assert "closed" in lecture.post("/1", visit="f" * 32, level=1).json["error"]
     assert "closed" in lecture.post("/2", visit=lecture.beat(), level=1).json["error"]
@@ -197,6 +199,49 @@ def test_closing_a_questionnaire_releases_it(study, campus):
     campus.wait(360)
     assert study.column("ratings-2", "Earlier: everyone")["Its layout is clear."] == "4.27"
     assert "This survey is closed" in late(level=1).text and pools(campus) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "form"),
+    [("/close", {}), ("", {}), ("", {"published": "on", "opens": "2027-06-01T00:00"})],
+    ids=["close now", "unpublish", "postpone"],
+)
+def test_however_a_survey_stops_its_results_appear(study, path, form):
+    for _ in range(6):
+        study.fill_in("other", **{study.question("layout is clear"): 4})
+    late = study.open_form()
+    assert "Close now" in study.analyst.get("/staff/surveys/2").text and study.rows("ratings-2") == []
+    for _click in range(2):
+        assert study.analyst.post(f"/staff/surveys/2{path}", title_en="Term", **form).status_code == 303
+    assert study.column("ratings-2", "Everyone: n")["Its layout is clear."] == "6"
+    page = study.analyst.get("/staff/surveys/2").text
+    assert "See the results" in page and "Close now" not in page and "closed" in late(level=1).text
+
+
+def test_the_count_of_answers_less_the_released_ones_gives_nothing_away(study):
+    def after(count):
+        for _ in range(count):
+            study.fill_in("other")
+        return re.search("At least (\\d+)|fewer than five", study.analyst.get("/staff/surveys/2").text)[1]
+
+    def close_and_reopen():
+        study.analyst.post("/staff/surveys/2/close")
+        study.analyst.post("/staff/surveys/2", title_en="Term", published="on")
+
+    assert [after(count) for count in (0, 4, 1, 1)] == [None, None, "5", "5"]
+    close_and_reopen()
+    assert [after(count) for count in (0, 2)] == ["6", "6"]
+    close_and_reopen()
+    assert after(0) == "6" and [n for n, _counts in pools(study.campus)] == [2]
+
+
+def test_a_choice_that_splits_both_groups_is_shown_for_everyone(study):
+    for group in ("native", "other"):
+        for option in "000222":
+            study.fill_in(group, **{study.question("use them again"): option})
+    study.end_term()
+    rows = {row["Question and answer"]: list(row.values())[1:] for row in study.rows("choices-2")}
+    assert rows["Yes"] == rows["No"] == ["6", "", ""]
 
 
 def test_the_questionnaire_is_offered_at_the_end_of_term(study, course, student):

@@ -4,7 +4,7 @@ import secrets
 
 import pytest
 
-from app.features.study import counting, student_pages
+from app.features.study import counting, visit_pages
 from app.features.study.conditions import VERSION
 from app.features.study.counting import Counting
 from app.features.study.visits import visit_key
@@ -119,7 +119,7 @@ def test_a_small_course_cannot_be_had_by_subtraction(study, campus, ada):
 
 def test_the_languages_of_a_lone_lecture_cannot_be_had_by_subtraction(study, campus, ada):
     english, german = (study.lecture(campus.course(ada, title)) for title in ("English", "German"))
-    campus.service(Counting).watches[german.id].lang = "de"
+    campus.service(Counting).lectures[german.id].lang = "de"
     english.visits(8, lang="en", view="transcript")
     english.visits(2, lang="zh")
     german.visits(6, lang="zh")
@@ -154,7 +154,7 @@ def test_ids_go_when_the_lecture_is_closed(study, course, campus):
     )
     campus.wait(counting.OPEN_AFTER_END_S)
     assert visit_key(id).encode() not in campus.stored_bytes()
-    assert not campus.service(Counting).watches
+    assert not campus.service(Counting).lectures
     assert lecture.student.http.post(**heartbeat(lecture)).json == {"counted": False}
 
 
@@ -165,7 +165,7 @@ def test_opting_out_and_global_privacy_control(study, course, campus):
     assert "so you are not counted" in http.get("/counted", headers={"Sec-GPC": "1"}).text
     lecture.student.post("/counted", counted="no")
     assert http.post(**heartbeat(lecture)).json == {"counted": False}
-    assert not campus.service(Counting).watches[lecture.id].visits
+    assert not campus.service(Counting).lectures[lecture.id].visits
     lecture.student.post("/counted", counted="yes")
     assert http.post(**heartbeat(lecture)).json["counted"]
 
@@ -195,7 +195,7 @@ def test_a_bad_heartbeat_is_refused_with_its_cause(study, course, values, cause)
 
 
 def test_flooding_is_bounded(study, course, monkeypatch):
-    monkeypatch.setattr(student_pages, "NEW_VISITS", student_pages.parse("3/hour"))
+    monkeypatch.setattr(visit_pages, "NEW_VISITS", visit_pages.parse("3/hour"))
     monkeypatch.setattr(counting, "MOST_IN_A_LECTURE", 4)
     lecture = study.lecture(course)
     known, http = lecture.visits(3)[0], lecture.student.http

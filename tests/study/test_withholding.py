@@ -1,6 +1,8 @@
 """No group of fewer than five can be had from what is shown, by any adding and subtracting."""
 
 import itertools
+import json
+import zlib
 from collections import Counter
 
 import numpy as np
@@ -11,7 +13,7 @@ from scipy import stats
 
 from app.features.study import sums, totals
 from app.features.study.sums import Sums, in_blocks
-from app.features.study.withholding import blocks_of
+from app.features.study.withholding import blocks_by_answer, blocks_of
 
 seeded = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 
@@ -84,15 +86,45 @@ def test_no_small_group_follows_from_all_tables_of_all_periods(periods):
 
 
 def stored_rows(cut, block):
-    class Recorder:
-        def executemany(self, _sql, rows):
-            self.keys = [row[1:6] for row in rows]
-
-    release, database = totals.Release(1), Recorder()
-    database.conn = database
+    release = totals.Release()
     release.add("rating", cut, {block: Sums(5)}, further_cut=cut[1] == "lang")
-    release.write(database)
-    return database.keys
+    return [tuple(row[:5]) for batch in release.batches() for row in json.loads(zlib.decompress(batch))]
+
+
+@settings(seeded, max_examples=300)
+@given(tables(("native", "other"), (1, 2, 3, 4)))
+def test_no_small_group_follows_from_a_choice_and_the_sizes_of_the_groups(counts):
+    block_of = blocks_by_answer(counts)
+    cells = list(itertools.product(("native", "other"), (1, 2, 3, 4)))
+    sizes = np.array([counts.get(cell, 0) for cell in cells])
+    assert block_of.keys() == (counts.keys() if sizes.sum() >= 5 else set())
+    groups = [[cell[0] == name for cell in cells] for name in ("native", "other")]
+    if not block_of or any(0 < sizes @ group < 5 for group in groups):
+        return  # such a group has lost its label before
+    told = {answer: block[1] for (_group, answer), block in block_of.items()}
+    blocks = [
+        [told.get(answer) == option and speakers in (None, group) for group, answer in cells]
+        for speakers, option in set(block_of.values())
+    ]
+    shown = np.array(blocks + groups, float)
+    assert all(size >= 5 or not size for size in shown @ sizes)
+    # What is in no block is known to be empty.
+    shown = np.vstack([shown, np.eye(len(cells))[~np.any(blocks, axis=0)]])
+    members = np.array(list(itertools.product((0, 1), repeat=len(cells))))
+    small = members[(members @ sizes > 0) & (members @ sizes < 5)]
+    assert not np.isclose(small @ np.linalg.pinv(shown) @ shown, small).all(axis=1).any()
+
+
+def test_a_choice_is_told_by_group_as_far_as_that_is_safe():
+    counts = {
+        ("native", 1): 20,
+        ("other", 1): 20,
+        ("native", 2): 6,
+        ("other", 2): 6,
+        ("native", 3): 6,
+        ("other", 3): 1,
+    }
+    assert set(blocks_by_answer(counts).values()) == {("native", 1), ("other", 1), (None, 2), (None, 3)}
 
 
 def test_a_lone_small_group_withholds_its_complement_too():

@@ -1,1 +1,1 @@
-"""The field study: anonymous usage, and the figures that staff see."""
+"""The field study: anonymous usage, surveys, and the figures that staff see."""

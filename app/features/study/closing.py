@@ -1,17 +1,15 @@
-"""When figures appear: each Monday, and when teaching ends or a term starts."""
+"""When figures appear: each Monday, when teaching ends or a term starts, and when a survey closes."""
 
 from datetime import date
 
 from sqlite_utils import Database
 
 from app.core.context import db, now
-from app.features.study import usage
+from app.core.database import empty_wal
+from app.features.study import totals, usage
 from app.features.study.counting import counting
 from app.features.study.surveys import releasing
-from app.features.study.terms import DAY, day_of, midnight, monday_of, successor, term_of
-
-LONGEST_WAIT_S = 3 * 3600
-"""Closing a large campus's week takes a moment, so it waits until no lecture is open."""
+from app.features.study.terms import DAY, day_of, midnight, monday_of, present_term, successor, term_of
 
 
 def closed_until(database: Database) -> date | None:
@@ -27,17 +25,37 @@ def next_closing(today: date) -> date:
 
 
 def close_if_due() -> None:
-    today = day_of(now())
-    term = term_of(db(), today)
+    """A crash leaves the day unrecorded, so that the rest is closed after the restart."""
+    today, term = day_of(now()), present_term()
     since = max(day for day in (monday_of(today), term.starts_on, term.ends_on + DAY) if day <= today)
-    watches, began = counting().watches.values(), midnight(since)
-    if since == closed_until(db()) or any(watch.started_at < began for watch in watches if watch.ended_at):
+    is_late = any(lecture.started_at < midnight(since) for lecture in counting().lectures.values())
+    if since == closed_until(db()) or is_late:
         return
-    if watches and now() - began < LONGEST_WAIT_S:
-        return
+    # After the last day of teaching, its week need not wait for Monday.
+    usage.close_weeks(db(), term.id, since if since > term.ends_on else monday_of(today))
+    releasing.release_at_period_end(db(), term, today)
     with db().atomic():
-        # After the last day of teaching, its week need not wait for Monday.
-        usage.close_weeks(db(), term.id, since if since > term.ends_on else monday_of(today))
-        releasing.release_at_period_end(db(), term, today)
         db().execute("DELETE FROM study_closed")
         db().execute("INSERT INTO study_closed VALUES (?)", [since.isoformat()])
+
+
+def release_what_is_due() -> None:
+    with totals.release_lock:
+        totals.add_queued(db())  # what a crash or a full disk has left
+        close_if_due()
+        releasing.release_closed_surveys(db(), now())
+
+
+class Traces:
+    """What could tell one answer from another."""
+
+    def __init__(self) -> None:
+        self._pooled = 0
+
+    def drop(self) -> None:
+        expired = db().execute("DELETE FROM survey_receipts WHERE expires_at <= ?", [now()]).rowcount
+        with totals.release_lock:
+            [(pooled,)] = db().execute("SELECT total(n) FROM survey_pools")
+        if expired or pooled != self._pooled:
+            empty_wal(db())  # its pages hold each state of a pool, and so the answers in their order
+            self._pooled = pooled

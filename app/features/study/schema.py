@@ -74,3 +74,16 @@ def create_study(db: Database) -> None:
         ) WITHOUT ROWID;
         CREATE INDEX study_totals_by_course ON study_totals (course_id) WHERE course_id IS NOT NULL;
     """)
+
+
+@migrations()
+def create_additions(db: Database) -> None:
+    db.executescript("""
+        -- Released blocks on their way into study_totals, which takes them a batch at a time.
+        CREATE TABLE study_additions (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            term_id INTEGER NOT NULL REFERENCES study_terms,
+            -- Compressed JSON: rows of study_totals.
+            batch BLOB NOT NULL
+        );
+    """)

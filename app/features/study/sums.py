@@ -57,8 +57,8 @@ def collected(parts: Iterable[tuple[K, Sums]]) -> dict[K, Sums]:
 
 def in_blocks(parts: Iterable[tuple[Labels, Sums]]) -> dict[Labels, Sums]:
     cells = collected(parts)
-    kept = blocks_of({labels: sums.n for labels, sums in cells.items()})
-    return collected((block, cells[labels]) for labels, block in kept.items())
+    block_of = blocks_of({labels: sums.n for labels, sums in cells.items()})
+    return collected((block, cells[labels]) for labels, block in block_of.items())
 
 
 def rating(sums: Sums) -> Estimate | None:

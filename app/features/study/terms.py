@@ -7,7 +7,7 @@ from dateutil.relativedelta import relativedelta
 from msgspec import Struct
 from sqlite_utils import Database
 
-from app.core.context import settings
+from app.core.context import db, now, settings
 from app.core.database import fetch_all, insert, update
 from app.core.i18n import _, current_locale, local_time
 from engine.errors import AudimaxError
@@ -51,6 +51,10 @@ def term_of(db: Database, day: date) -> Term:
         for starts_on, ends_on in _next_year(terms) if terms else _usual_terms(day):
             insert(db, "study_terms", starts_on=starts_on.isoformat(), ends_on=ends_on.isoformat())
     return next((term for term in reversed(terms) if term.starts_on <= day), terms[0])
+
+
+def present_term() -> Term:
+    return term_of(db(), day_of(now()))
 
 
 def successor(db: Database, term: Term) -> Term | None:

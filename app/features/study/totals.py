@@ -1,10 +1,15 @@
 """The fixed breakdowns: blocks are added to them when a period closes, and pages read nothing else."""
 
+import zlib
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from itertools import islice
 
+import msgspec
+from gevent.lock import RLock
 from sqlite_utils import Database
 
+from app.core.context import let_captions_pass
 from app.features.study.sums import NOTHING, Sums, summed
 from app.features.study.withholding import Label, Labels
 
@@ -15,15 +20,19 @@ NATIVE, OTHER = "native", "other"
 VISITS, SHORT_VISITS, DELAY, ARCHIVE = "visits", "short", "delay", "archive"
 POLLED, UNDERSTANDING = "polled", "understanding"
 
+ROWS_AT_ONCE = 500
+
 Value = str | int
+
+release_lock = RLock()
+"""A release takes a while. Nothing may be added to what it is made from, and no page read half of it."""
 
 
 class Release:
-    """What one period adds to a term."""
+    """What one period adds to a term. It needs no database, so it can be made off the event loop."""
 
-    def __init__(self, term_id: int) -> None:
-        self._term_id = term_id
-        self._rows: dict[tuple[str, str, Value, str, Label], tuple[Label, Sums]] = {}
+    def __init__(self) -> None:
+        self._rows: defaultdict[str, dict[tuple[str, Value, str, Label, Label], Sums]] = defaultdict(dict)
 
     def add(
         self,
@@ -53,17 +62,34 @@ class Release:
                         continue
                     if further_cut and not scope and dimension in ("", "week", dimensions[0]):
                         continue
-                    key = scope, dimension, value, topic, speakers
                     owner = course_id if kind == "course" or dimension in ("course", "lecture") else None
-                    self._rows[key] = owner, self._rows.get(key, (None, NOTHING))[1].plus(sums)
+                    rows, key = self._rows[scope], (dimension, value, topic, speakers, owner)
+                    rows[key] = rows[key].plus(sums) if key in rows else sums
 
-    def write(self, db: Database) -> None:
-        db.conn.executemany(
-            """INSERT INTO study_totals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-               SET n = n + excluded.n, total = total + excluded.total,
-                   squares = squares + excluded.squares, hidden = hidden + excluded.hidden""",
-            ((self._term_id, *key, owner, *sums) for key, (owner, sums) in self._rows.items()),
-        )
+    def batches(self) -> list[bytes]:
+        """Each is quick to add, since a scope's rows lie together in the table."""
+        rows = ((scope, *key, *sums) for scope, each in self._rows.items() for key, sums in each.items())
+        batches = iter(lambda: list(islice(rows, ROWS_AT_ONCE)), [])
+        return [zlib.compress(msgspec.json.encode(batch), 1) for batch in batches]
+
+
+def queue(db: Database, term_id: int, batches: Sequence[bytes]) -> None:
+    """In the transaction that deletes what they were made from, so that a crash loses and repeats nothing."""
+    sql = "INSERT INTO study_additions (term_id, batch) VALUES (?, ?)"
+    db.conn.executemany(sql, ((term_id, batch) for batch in batches))
+
+
+def add_queued(db: Database) -> None:
+    sql = """INSERT INTO study_totals SELECT ?, ?, ?, ?, ?, ?, ?7, ?, ?, ?, ?
+             WHERE ?7 IS NULL OR ?7 IN (SELECT id FROM courses) ON CONFLICT DO UPDATE
+             SET n = n + excluded.n, total = total + excluded.total,
+                 squares = squares + excluded.squares, hidden = hidden + excluded.hidden"""
+    while queued := db.execute("SELECT id, term_id, batch FROM study_additions LIMIT 1").fetchone():
+        queued_id, term_id, batch = queued
+        with db.atomic():
+            db.conn.executemany(sql, ((term_id, *row) for row in msgspec.json.decode(zlib.decompress(batch))))
+            db.execute("DELETE FROM study_additions WHERE id = ?", [queued_id])
+        let_captions_pass()
 
 
 class Figures:

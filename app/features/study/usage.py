@@ -8,11 +8,12 @@ import msgspec
 from msgspec import Struct
 from sqlite_utils import Database
 
+from app.core.context import let_captions_pass, off_loop
 from app.core.database import insert
 from app.features.study import totals
 from app.features.study.sums import Sums, collected, in_blocks
 from app.features.study.terms import day_of, monday_of, term_of
-from app.features.study.visits import Cell, Watch
+from app.features.study.visits import Cell, OpenLecture
 from app.features.study.withholding import Label, Labels, blocks_of
 from app.lectures.records import get_lecture
 
@@ -33,27 +34,27 @@ class LectureVisits(Struct, array_like=True):
     cells: list[Cell]
 
 
-def close_lecture(db: Database, watch: Watch) -> None:
+def close_lecture(db: Database, lecture: OpenLecture) -> None:
     sql = "SELECT 1 FROM lecture_records WHERE lecture_id = ?"
-    if not get_lecture(db, watch.lecture_id) or db.execute(sql, [watch.lecture_id]).fetchone():
+    if not get_lecture(db, lecture.lecture_id) or db.execute(sql, [lecture.lecture_id]).fetchone():
         return
-    day, (peak, curve) = day_of(watch.started_at), watch.readers()
-    place = watch.lang, watch.conditions.setup, watch.course_id, watch.hall_id, watch.lecture_id
+    day, (peak, curve) = day_of(lecture.started_at), lecture.readers()
+    place = lecture.lang, lecture.conditions.setup, lecture.course_id, lecture.hall_id, lecture.lecture_id
     with db.atomic():
         term_id = term_of(db, day).id
         insert(
             db,
             "lecture_records",
-            lecture_id=watch.lecture_id,
+            lecture_id=lecture.lecture_id,
             term_id=term_id,
-            conditions=msgspec.json.encode(watch.conditions, order="sorted").decode(),
+            conditions=msgspec.json.encode(lecture.conditions, order="sorted").decode(),
             peak=peak,
             curve=msgspec.json.encode(curve).decode(),
         )
-        if watch.visits:
-            cells = msgspec.json.encode(LectureVisits(place, watch.cells())).decode()
+        if lecture.visits:
+            cells = msgspec.json.encode(LectureVisits(place, lecture.cells())).decode()
             week = monday_of(day).isoformat()
-            insert(db, "waiting_visits", term_id=term_id, week=week, course_id=watch.course_id, cells=cells)
+            insert(db, "waiting_visits", term_id=term_id, week=week, course_id=lecture.course_id, cells=cells)
 
 
 def note_archive_use(db: Database, counts: Mapping[ArchiveUse, int]) -> None:
@@ -72,19 +73,32 @@ def note_archive_use(db: Database, counts: Mapping[ArchiveUse, int]) -> None:
 def close_weeks(db: Database, open_term_id: int, open_week: date) -> None:
     """Every week but the open one. A week in which a term starts closes in two parts."""
     sql = "SELECT term_id, week FROM waiting_visits UNION SELECT term_id, week FROM waiting_archive_use"
-    where = "WHERE term_id = ? AND week = ?"
-    for period in db.execute(sql).fetchall():
-        term_id, week = period
-        if term_id == open_term_id and week >= open_week.isoformat():
-            continue
-        release = totals.Release(term_id)
-        rows = db.execute(f"SELECT cells FROM waiting_visits {where}", period)
-        _release_visits(release, week, [msgspec.json.decode(row[0], type=LectureVisits) for row in rows])
-        rows = db.execute(f"SELECT use, course_id, format, n FROM waiting_archive_use {where}", period)
-        _release_archive_use(release, rows.fetchall())
-        release.write(db)
+    for term_id, week in db.execute(sql).fetchall():
+        if term_id != open_term_id or week < open_week.isoformat():
+            with totals.release_lock:
+                _close_week(db, term_id, week)
+
+
+def _close_week(db: Database, term_id: int, week: str) -> None:
+    where, period = "WHERE term_id = ? AND week = ?", [term_id, week]
+    visits = db.execute(f"SELECT cells FROM waiting_visits {where}", period).fetchall()
+    uses = db.execute(f"SELECT use, course_id, format, n FROM waiting_archive_use {where}", period).fetchall()
+
+    def released() -> list[bytes]:
+        release = totals.Release()
+        _release_visits(
+            release, week, [msgspec.json.decode(cells, type=LectureVisits) for (cells,) in visits]
+        )
+        _release_archive_use(release, uses)
+        return release.batches()
+
+    batches = off_loop(released)
+    with db.atomic():
+        totals.queue(db, term_id, batches)
         for table in ("waiting_visits", "waiting_archive_use"):
             db.execute(f"DELETE FROM {table} {where}", period)
+    let_captions_pass()
+    totals.add_queued(db)
 
 
 def _release_visits(release: totals.Release, week: str, lectures: Sequence[LectureVisits]) -> None:
@@ -108,11 +122,11 @@ def _usage_blocks(cells: Sequence[tuple[Labels, Cell]]) -> Iterator[tuple[str, d
     yield totals.SHORT_VISITS, in_blocks((labels, Sums(c.n)) for labels, c in cells if not c.stay_band)
     stayed = [(labels, cell) for labels, cell in cells if cell.stay_band]
     stays = collected((labels, Sums(c.n, c.visible_s, hidden=c.hidden_s)) for labels, c in stayed)
-    kept = blocks_of({labels: sums.n for labels, sums in stays.items()})
-    yield totals.VISITS, collected((block, stays[labels]) for labels, block in kept.items())
+    block_of = blocks_of({labels: sums.n for labels, sums in stays.items()})
+    yield totals.VISITS, collected((block, stays[labels]) for labels, block in block_of.items())
     # Not every visit has a delay. Blocks are joined further for it, and never cut anew.
-    timed = ((labels, cell) for labels, cell in stayed if kept and cell.delay_band is not None)
-    yield totals.DELAY, in_blocks((kept[labels], Sums(cell.n, cell.delay)) for labels, cell in timed)
+    timed = ((labels, cell) for labels, cell in stayed if block_of and cell.delay_band is not None)
+    yield totals.DELAY, in_blocks((block_of[labels], Sums(cell.n, cell.delay)) for labels, cell in timed)
 
 
 def _release_archive_use(release: totals.Release, rows: Sequence[tuple[str, int, str, int]]) -> None:

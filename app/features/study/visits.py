@@ -75,7 +75,7 @@ class Cell(Struct, array_like=True, gc=False):
     delay: float = 0
 
 
-class Watch(Struct):
+class OpenLecture(Struct):
     """All that is known of a lecture until it is closed."""
 
     lecture_id: int
@@ -88,6 +88,9 @@ class Watch(Struct):
     conditions: Conditions = field(default_factory=Conditions)
     visits: dict[str, Visit] = {}
     """By `visit_key`."""
+
+    def visit(self, visit_id: str) -> Visit | None:
+        return self.visits.get(visit_key(visit_id))
 
     def cells(self) -> list[Cell]:
         """In an order that says nothing of who came first."""

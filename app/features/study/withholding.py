@@ -9,7 +9,7 @@ do not, such as a course and the language read, are cut separately and never sho
 each cut begins with the same first label, which both split alike.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from app.live.rules import SMALLEST_GROUP
@@ -21,11 +21,11 @@ Labels = tuple[Label, ...]
 
 def blocks_of(counts: Mapping[Labels, int]) -> dict[Labels, Labels]:
     """For each cell, the labels that it may keep. Empty if all cells together are too few."""
-    kept: dict[Labels, Labels] = {}
+    block_of: dict[Labels, Labels] = {}
 
     def split(cells: list[Labels], shown: Labels) -> None:
         if len(shown) == len(cells[0]):
-            kept.update(dict.fromkeys(cells, shown))
+            block_of.update(dict.fromkeys(cells, shown))
             return
         groups: defaultdict[Label, list[Labels]] = defaultdict(list)
         for cell in cells:
@@ -44,4 +44,35 @@ def blocks_of(counts: Mapping[Labels, int]) -> dict[Labels, Labels]:
 
     if sum(counts.values()) >= SMALLEST_GROUP:
         split([cell for cell, count in counts.items() if count], ())
-    return kept
+    return block_of
+
+
+def blocks_by_answer(counts: Mapping[Labels, int]) -> dict[Labels, Labels]:
+    """As `blocks_of`, for cells of a group and an answer. Where only one can be told, it is the answer.
+
+    Each group's size is known from other figures. So the answers that are not told by group must hold
+    none or at least five of each group.
+    """
+    by_answer: Counter[Labels] = Counter()
+    for (_group, answer), count in counts.items():
+        by_answer[answer,] += count
+    if not (told := blocks_of(by_answer)):
+        return {}
+    groups: defaultdict[Labels, Counter[Label]] = defaultdict(Counter)
+    for (group, answer), count in counts.items():
+        groups[told[answer,]][group] += count
+
+    def has_few(sizes: Counter[Label]) -> bool:
+        return any(0 < size < SMALLEST_GROUP for size in sizes.values())
+
+    rest, unsplit = Counter[Label](), set()
+    for block in sorted(
+        groups, key=lambda each: (not has_few(groups[each]), groups[each].total(), str(each))
+    ):
+        if has_few(groups[block]) or has_few(rest):
+            rest += groups[block]
+            unsplit.add(block)
+    return {
+        (group, answer): (None if told[answer,] in unsplit else group, *told[answer,])
+        for group, answer in counts
+    }

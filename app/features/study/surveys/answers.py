@@ -8,6 +8,7 @@ import msgspec
 from sqlite_utils import Database
 
 from app.core.database import insert
+from app.core.forms import read_form
 from app.core.i18n import _
 from app.features.study.surveys.schema import to_json
 from app.features.study.surveys.store import LEVEL, LEVELS, Question, Survey, questions_of, worded
@@ -37,13 +38,16 @@ class Setting(NamedTuple):
     lang: str | None = None
 
 
-def read_answers(db: Database, survey: Survey, form: Mapping[str, str]) -> dict[str, str]:
-    """By question id. A form that was opened before an edit answers the questions that it showed."""
-    if form.get(LEVEL, "") not in map(str, range(len(LEVELS))):
+def read_answers(db: Database, survey: Survey) -> dict[str, str]:
+    """The request's, by question id. A form opened before an edit answers the questions that it showed."""
+    questions = questions_of(db, survey.id, retired_too=True)
+    fields = [(name, str, "") for name in (LEVEL, *(f"q{question.id}" for question in questions))]
+    level, *typed = msgspec.structs.astuple(read_form(msgspec.defstruct("Answers", fields)))
+    if level not in map(str, range(len(LEVELS))):
         raise AudimaxError(_("Please say how well you know the language of the lecture."))
-    answers = {LEVEL: form[LEVEL]}
-    for question in questions_of(db, survey.id, retired_too=True):
-        given = form.get(f"q{question.id}", "").replace("\r\n", "\n").strip()
+    answers = {LEVEL: level}
+    for question, text in zip(questions, typed, strict=True):
+        given = text.replace("\r\n", "\n").strip()
         if given and (given != NOT_APPLICABLE or question.kind == "text"):
             answers[str(question.id)] = _checked(question, given)
     return answers

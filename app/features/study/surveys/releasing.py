@@ -2,47 +2,56 @@
 
 import functools
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 
 import msgspec
 from sqlite_utils import Database
 
+from app.core.context import let_captions_pass, off_loop
 from app.features.study import totals
 from app.features.study.sums import Sums, collected, in_blocks, of_value
 from app.features.study.surveys.answers import DIMENSIONS, Counts, Pool, decode_pool
 from app.features.study.surveys.store import LEVEL, Question, Survey, questions_of, survey_where
 from app.features.study.terms import Term
-from app.features.study.withholding import Labels, blocks_of
+from app.features.study.withholding import Label, Labels, blocks_by_answer, blocks_of
 from app.live.rules import SMALLEST_GROUP
 
 PLACE = ("speakers", "setup", "course", "hall")
 FURTHER_CUTS = (("speakers", "lang"), ("speakers", "delay_band"))
+CHOICE = ("speakers", "option")
 
 Blocks = list[tuple[Labels, Counts]]
+Comment = tuple[int, Label, str]
+"""Its question, course and text."""
 
 
 def release_at_period_end(db: Database, present: Term, today: date) -> None:
     """While teaching goes on, a course's polls wait until nobody's group would have to be withheld."""
-    for survey_id, term_id in db.execute("SELECT DISTINCT survey_id, term_id FROM survey_pools").fetchall():
-        survey = survey_where(db, "id = ?", survey_id)
-        assert survey
-        if term_id != present.id or present.ends_on < today:
-            _release(db, survey, term_id, lambda _pool: True)
-        elif survey.kind == "poll":
-            _release(db, survey, term_id, _is_ripe)
+    sql = "SELECT DISTINCT survey_id, term_id, kind FROM survey_pools JOIN surveys s ON s.id = survey_id"
+    for survey_id, term_id, kind in db.execute(sql).fetchall():
+        is_over = term_id != present.id or present.ends_on < today
+        if is_over or kind == "poll":
+            _release(db, survey_id, term_id, only_ripe=not is_over)
     # What is left of a past term is too few ever to be shown.
     db.execute("DELETE FROM survey_pools WHERE term_id != ?", [present.id])
 
 
 def release_closed_surveys(db: Database, now: float) -> None:
-    sql = """SELECT survey_id, term_id FROM survey_pools JOIN surveys s ON s.id = survey_id
-             WHERE closes_at <= ? GROUP BY survey_id, term_id HAVING sum(n) >= ? LIMIT 5"""
-    for survey_id, term_id in db.execute(sql, [now, SMALLEST_GROUP]).fetchall():
-        survey = survey_where(db, "id = ?", survey_id)
-        assert survey
-        with db.atomic():
-            _release(db, survey, term_id, lambda _pool: True)
+    """Those that take no answers any more, however that came about."""
+    sql = "SELECT survey_id, term_id FROM survey_pools GROUP BY survey_id, term_id HAVING sum(n) >= ?"
+    for survey_id, term_id in db.execute(sql, [SMALLEST_GROUP]).fetchall():
+        if (survey := survey_where(db, "id = ?", survey_id)) and not survey.is_open(now):
+            _release(db, survey_id, term_id)
+
+
+def answers_at_least(db: Database, survey_id: int, term_id: int) -> int:
+    """Rounded down to five, or else the count less the released answers would tell how few are waiting."""
+    with totals.release_lock:
+        released = totals.whole(db, term_id, totals.CAMPUS).of(f"survey:{survey_id}").n
+        sql = "SELECT coalesce(sum(n), 0) FROM survey_pools WHERE survey_id = ? AND term_id = ?"
+        count: int = released + db.execute(sql, [survey_id, term_id]).fetchone()[0]
+    return max(released, count - count % SMALLEST_GROUP)
 
 
 def _is_ripe(pool: Pool) -> bool:
@@ -57,26 +66,51 @@ def _cells(pool: Pool) -> Iterator[tuple[Labels, Counts]]:
     return ((tuple(msgspec.json.decode(key)), counts) for key, counts in pool.items())
 
 
-def _release(db: Database, survey: Survey, term_id: int, is_due: Callable[[Pool], bool]) -> None:
-    sql = "SELECT rowid, counts FROM survey_pools WHERE survey_id = ? AND term_id = ?"
-    pools = {row_id: decode_pool(text) for row_id, text in db.execute(sql, [survey.id, term_id])}
-    due = {row_id: pool for row_id, pool in pools.items() if is_due(pool)}
+def _release(db: Database, survey_id: int, term_id: int, only_ripe: bool = False) -> None:
+    with totals.release_lock:
+        if not (survey := survey_where(db, "id = ?", survey_id)):  # its course was deleted meanwhile
+            return
+        sql = "SELECT rowid, counts FROM survey_pools WHERE survey_id = ? AND term_id = ?"
+        pools, questions = (
+            dict(db.execute(sql, [survey_id, term_id])),
+            questions_of(db, survey_id, retired_too=True),
+        )
+        used, batches, comments = off_loop(_released, survey, questions, pools, only_ripe)
+        with db.atomic():
+            totals.queue(db, term_id, batches)
+            sql = """INSERT INTO survey_comments SELECT ?, ?, ?3, ?
+                     WHERE ?3 IS NULL OR ?3 IN (SELECT id FROM courses)"""
+            db.conn.executemany(sql, ((term_id, *comment) for comment in comments))
+            db.conn.executemany("DELETE FROM survey_pools WHERE rowid = ?", [(row_id,) for row_id in used])
+        let_captions_pass()
+        totals.add_queued(db)
+
+
+def _released(
+    survey: Survey, questions: Sequence[Question], pools: dict[int, str], only_ripe: bool
+) -> tuple[list[int], list[bytes], list[Comment]]:
+    """The pools that are used up, with what they add to the totals and the comments."""
+    decoded = ((row_id, decode_pool(text)) for row_id, text in pools.items())
+    due = {row_id: pool for row_id, pool in decoded if not only_ripe or _is_ripe(pool)}
     cells = [cell for pool in due.values() for cell in _cells(pool)]
     if sum(_people(counts) for _labels, counts in cells) < SMALLEST_GROUP:
-        return
-    release, questions = totals.Release(term_id), questions_of(db, survey.id, retired_too=True)
-    blocks = _in_blocks_of_people(cells, PLACE)
+        return [], [], []
+    release, blocks, comments = totals.Release(), _in_blocks_of_people(cells, PLACE), list[Comment]()
     if survey.kind != "content":
-        _add_choices(release, f"{LEVEL}:{survey.id}", LEVEL, blocks)
+        # The level tells who is a native speaker, so here the two cannot be cut apart.
+        release.add(f"{LEVEL}:{survey.id}", CHOICE, in_blocks(_chosen(LEVEL, blocks)))
     for question in questions:
         if question.kind == "text":
-            _add_comments(db, term_id, question, blocks)
+            comments += _comments(question, blocks)
         elif question.kind == "choice" and question.correct is None:
-            _add_choices(release, question.topic, str(question.id), blocks)
+            chosen = collected(_chosen(str(question.id), blocks))
+            block_of = blocks_by_answer({labels: sums.n for labels, sums in chosen.items()})
+            release.add(
+                question.topic, CHOICE, collected((block, chosen[cell]) for cell, block in block_of.items())
+            )
     for cut in (PLACE, *FURTHER_CUTS):
         _add_scores(release, survey, questions, cut, _in_blocks_of_people(cells, cut))
-    release.write(db)
-    db.conn.executemany("DELETE FROM survey_pools WHERE rowid = ?", [(row_id,) for row_id in due])
+    return list(due), release.batches(), comments
 
 
 def _people(counts: Counts) -> int:
@@ -90,8 +124,8 @@ def _in_blocks_of_people(cells: Blocks, cut: Sequence[str]) -> Blocks:
     sizes: Counter[Labels] = Counter()
     for labels, counts in labelled:
         sizes[labels] += _people(counts)
-    kept = blocks_of(sizes)
-    return [(kept[labels], counts) for labels, counts in labelled]
+    block_of = blocks_of(sizes)
+    return [(block_of[labels], counts) for labels, counts in labelled]
 
 
 def _add_scores(
@@ -127,16 +161,14 @@ def _scored(question: Question, blocks: Blocks) -> dict[Labels, Sums]:
     return in_blocks((block, of_value(score(answer), times)) for block, answer, times in given)
 
 
-def _add_choices(release: totals.Release, topic: str, question: str, blocks: Blocks) -> None:
+def _chosen(question: str, blocks: Blocks) -> Iterator[tuple[Labels, Sums]]:
     """An option is a group like any other. Within a course, nearly all would be too small."""
-    chosen = (((block[0], int(answer)), Sums(n)) for block, answer, n in _given(question, blocks))
-    release.add(topic, ("speakers", "option"), in_blocks(chosen))
+    return (((block[0], int(answer)), Sums(n)) for block, answer, n in _given(question, blocks))
 
 
-def _add_comments(db: Database, term_id: int, question: Question, blocks: Blocks) -> None:
+def _comments(question: Question, blocks: Blocks) -> list[Comment]:
     """A comment keeps its course only where at least five of that course answered."""
-    comments: defaultdict[str, list[object]] = defaultdict(list)
+    courses: defaultdict[str, list[Label]] = defaultdict(list)
     for block, text, times in _given(str(question.id), blocks):
-        comments[text] += [block[PLACE.index("course")]] * times
-    rows = ((term_id, question.id, course, text) for text in sorted(comments) for course in comments[text])
-    db.conn.executemany("INSERT INTO survey_comments VALUES (?, ?, ?, ?)", rows)
+        courses[text] += [block[PLACE.index("course")]] * times
+    return [(question.id, course, text) for text in sorted(courses) for course in courses[text]]

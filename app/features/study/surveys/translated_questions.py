@@ -1,12 +1,15 @@
 """Machine translations of content questions, for students who read the lecture in another language."""
 
+from collections.abc import Sequence
+from functools import cache, partial
+
 from app.campus.terms.store import course_glossary
 from app.core.context import db, service
 from app.core.engine_jobs import Jobs
 from app.core.engine_state import engine_state
 from app.features.study.surveys.store import Question, language_of
 
-MOST_KEPT = 5000
+MOST_CACHED = 5000
 
 
 class TranslatedQuestions:
@@ -14,17 +17,18 @@ class TranslatedQuestions:
         self._jobs = Jobs("question")
         self._known: dict[tuple[int, str], tuple[str, ...]] = {}
 
-    def of(self, question: Question, course_id: int, lang: str) -> tuple[str, ...]:
-        """The text, then the options. Empty until the engine has answered."""
-        key, written_in = (question.id, lang), language_of(question.text)
-        if key not in self._known and lang in engine_state().targets(written_in):
-            texts = [wording[written_in] for wording in (question.text, *question.options)]
-            glossary = course_glossary(db(), course_id) if self._jobs.may_ask(key) else ()
-            self._jobs.translate(key, (written_in, lang), texts, glossary, lambda made: self._keep(key, made))
-        return self._known.get(key, ())
+    def of(self, questions: Sequence[Question], course_id: int, lang: str) -> dict[int, tuple[str, ...]]:
+        """By question, the text and then the options. Empty until the engine has answered."""
+        glossary = cache(lambda: course_glossary(db(), course_id))
+        for question in questions:
+            key, source = (question.id, lang), language_of(question.text)
+            if key not in self._known and lang in engine_state().targets(source) and self._jobs.may_ask(key):
+                texts = [wording[source] for wording in (question.text, *question.options)]
+                self._jobs.translate(key, (source, lang), texts, glossary(), partial(self._store, key))
+        return {question.id: self._known.get((question.id, lang), ()) for question in questions}
 
-    def _keep(self, key: tuple[int, str], texts: tuple[str, ...]) -> None:
-        if len(self._known) >= MOST_KEPT:
+    def _store(self, key: tuple[int, str], texts: tuple[str, ...]) -> None:
+        if len(self._known) >= MOST_CACHED:
             del self._known[next(iter(self._known))]
         self._known[key] = texts
 

@@ -32,17 +32,17 @@ async function askNow(lecture, kinds, counted, wished) {
   const tooLate = new AbortController();
   const { signal } = tooLate;
   let endedAt = null;
-  const watch = setInterval(() => {
+  const timer = setInterval(() => {
     const running = isRunning(feed.status);
     if (!running) endedAt ??= Date.now();
     if (running ? feed.status.lecture !== lecture : Date.now() - endedAt > OPEN_AFTER_END) tooLate.abort();
   }, 1000);
   let given = null;
-  const offered = async () => (visit && (await post(url, { visit: visit.id })).surveys) || [];
-  for (let survey of await offered()) {
+  const fetchSurveys = async () => (visit && (await post(url, { visit: visit.id })).surveys) || [];
+  for (let survey of await fetchSurveys()) {
     const { kind, id } = survey;
     if (!kinds.includes(kind)) continue;
-    if (given) survey = (await offered()).find((each) => each.id === id) ?? survey; // by now, with its translation
+    if (given) survey = (await fetchSurveys()).find((each) => each.id === id) ?? survey; // by now, with its translation
     if (signal.aborted) break;
     panel.innerHTML = survey.html; // escaped by the server
     const send = (answers) => post(`${url}/${id}`, { ...answers, visit: visit.id });
@@ -50,7 +50,7 @@ async function askNow(lecture, kinds, counted, wished) {
     if (kind === "poll" && !signal.aborted) pause(...(given ? [course, 6] : ["all", 14]));
     if (!given) break;
   }
-  clearInterval(watch);
+  clearInterval(timer);
   if (given) await say(panel, _("Thank you!"));
   else if (wished && panel.hidden) await say(panel, _("There is no poll at the moment."));
   panel.hidden = true;

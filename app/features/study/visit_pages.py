@@ -8,6 +8,7 @@ from limits import parse
 from app.campus.access import may_read
 from app.campus.courses import get_course
 from app.core.context import db, now
+from app.core.forms import read_form
 from app.core.i18n import _
 from app.core.pages import COOKIE_SECONDS, found
 from app.core.security import csrf, limiter, visitor_key
@@ -15,6 +16,7 @@ from app.features.study.counting import OPEN_AFTER_END_S, counting
 from app.features.study.terms import day_of
 from app.features.study.usage import ArchiveUse
 from app.features.study.visits import Heartbeat, Visit, visit_key
+from app.lectures.events import ArchiveUsed
 from engine.errors import AudimaxError
 from engine.languages import language_code
 
@@ -25,6 +27,10 @@ LARGEST_HEARTBEAT = 1024
 NEW_VISITS = parse("6000/hour")
 """From one address, in one lecture."""
 ARCHIVE_USES = parse("6000/hour")
+
+
+class CountingChoice(msgspec.Struct):
+    counted: str = "no"
 
 
 def sends_privacy_control() -> bool:
@@ -49,20 +55,20 @@ def heartbeat(course_id: int) -> ResponseReturnValue:
         beat.lang = language_code(beat.lang)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, AudimaxError) as error:
         return {"error": str(error)}, 400
-    if (watch := counting().watch_of(course_id, beat.lecture)) is None:
+    if (lecture := counting().open_lecture(course_id, beat.lecture)) is None:
         return {"counted": False}
-    if (visit := counting().visit_of(watch, beat.id)) is None:
-        allowed = limiter.limiter.hit(NEW_VISITS, "visit", str(watch.lecture_id), visitor_key())
-        if not allowed or not counting().has_room(watch):
+    if (visit := lecture.visit(beat.id)) is None:
+        allowed = limiter.limiter.hit(NEW_VISITS, "visit", str(lecture.lecture_id), visitor_key())
+        if not allowed or not counting().has_room(lecture):
             abort(429)
-        visit = watch.visits[visit_key(beat.id)] = Visit(beat.lang, beat.view)
-    visit.update(beat, max((watch.ended_at or now()) - watch.started_at, 0))
+        visit = lecture.visits[visit_key(beat.id)] = Visit(beat.lang, beat.view)
+    visit.update(beat, max((lecture.ended_at or now()) - lecture.started_at, 0))
     return {"counted": True, "now": now(), "next": counting().heartbeat_s}
 
 
-def count_archive_use(course_id: int | None, use: str, file_format: str | None = None) -> None:
+def count_archive_use(used: ArchiveUsed) -> None:
     if may_count() and request.method != "HEAD" and limiter.limiter.hit(ARCHIVE_USES, "use", visitor_key()):
-        counting().archive_use[ArchiveUse(day_of(now()), course_id, use, file_format)] += 1
+        counting().archive_use[ArchiveUse(day_of(now()), used.course_id, used.use, used.format)] += 1
 
 
 @blueprint.get("/counted")
@@ -77,7 +83,7 @@ def explanation() -> str:
 @blueprint.post("/counted")
 def choose() -> ResponseReturnValue:
     response = redirect(url_for(".explanation"), 303)
-    if request.form.get("counted") == "yes":
+    if read_form(CountingChoice).counted == "yes":
         response.delete_cookie(OPT_OUT_COOKIE)
     else:  # not HttpOnly: open pages see it, and send nothing more
         response.set_cookie(OPT_OUT_COOKIE, "1", COOKIE_SECONDS, secure=request.is_secure, samesite="Lax")

@@ -12,6 +12,7 @@ from babel.dates import format_date
 from flask import Blueprint, Response, abort, flash, render_template, request
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
+from msgspec import Struct
 from sqlite_utils import Database
 from werkzeug.exceptions import HTTPException, NotFound
 
@@ -19,6 +20,7 @@ from app.campus.accounts.roles import acting_user, require_role
 from app.campus.staff_pages import STAFF
 from app.core import spreadsheets
 from app.core.context import db, now, off_loop, settings
+from app.core.forms import read_form
 from app.core.i18n import N_, _, current_locale
 from app.core.pages import found, go_back
 from app.core.typed import typed_line
@@ -26,6 +28,7 @@ from app.features.study import lecture_tables, rating_tables, terms, usage_table
 from app.features.study.closing import next_closing
 from app.features.study.selection import Selection
 from app.features.study.tables import Table
+from app.features.study.totals import release_lock
 from engine.errors import AudimaxError
 
 T = TypeVar("T")
@@ -64,6 +67,12 @@ PARTS: dict[Callable[[Selection], Iterator[Table]], str] = {
     rating_tables.comments: "comments",
     lecture_tables.flagged: "flagged",
 }
+
+
+class TermForm(Struct):
+    name: str = ""
+    starts_on: str = ""
+    ends_on: str = ""
 
 
 @blueprint.get("")
@@ -114,16 +123,16 @@ def lecture(lecture_id: int) -> str:
 
 @blueprint.get("/terms")
 def list_terms() -> str:
-    present = terms.term_of(db(), terms.day_of(now()))
+    present = terms.present_term()
     return render_template("study/terms.html", terms=terms.all_terms(db()), present=present)
 
 
 @blueprint.post("/terms")
 @blueprint.post("/terms/<int:term_id>")
 def save_term(term_id: int | None = None) -> ResponseReturnValue:
-    name = request.form.get("name", "").strip()
-    days = (_typed_day(request.form.get(field, "")) for field in ("starts_on", "ends_on"))
-    terms.save_term(db(), term_id, name and typed_line(name, _("Name"), 60), *days)
+    form = read_form(TermForm)
+    name = form.name.strip() and typed_line(form.name, _("Name"), 60)
+    terms.save_term(db(), term_id, name, _typed_day(form.starts_on), _typed_day(form.ends_on))
     flash(_("Saved."))
     return go_back()
 
@@ -139,8 +148,7 @@ def delete_term(term_id: int) -> ResponseReturnValue:
 
 
 def _page(template: str, rows: int) -> str:
-    today = terms.day_of(now())
-    present = terms.term_of(db(), today)
+    today, present = terms.day_of(now()), terms.present_term()
     values = {
         "terms": terms.all_terms(db()),
         "present": present,
@@ -199,6 +207,8 @@ def _read(limit: int, work: Callable[[Selection], T]) -> T:
             except HTTPException as refusal:  # gevent would print it as a failure of the thread
                 return refusal
 
+    with release_lock:  # to begin after a release, not in the middle of one
+        pass
     result = off_loop(contextvars.copy_context().run, read)
     if isinstance(result, Exception):
         raise result
@@ -208,7 +218,7 @@ def _read(limit: int, work: Callable[[Selection], T]) -> T:
 def _usual_term() -> terms.Term:
     """The latest that has figures."""
     sql = "SELECT 1 FROM study_totals WHERE term_id = ? LIMIT 1"
-    present = terms.term_of(db(), terms.day_of(now()))
+    present = terms.present_term()
     return next((t for t in reversed(terms.all_terms(db())) if db().execute(sql, [t.id]).fetchone()), present)
 
 

@@ -12,7 +12,7 @@ from app.core.pages import found
 from app.features.study import totals
 from app.features.study.counting import OPEN_AFTER_END_S
 from app.features.study.rating_tables import content_results
-from app.features.study.surveys import forms, offers, store
+from app.features.study.surveys import editing, store, timing
 from app.features.study.surveys.store import Survey
 from app.features.study.terms import all_terms
 from app.lectures.records import get_lecture
@@ -34,8 +34,9 @@ def page(course_id: int) -> ResponseReturnValue:
         except AudimaxError as refusal:
             error = str(refusal)
     figures = totals.Figures()
-    for term in all_terms(db()):
-        figures.topics |= totals.whole(db(), term.id, f"course:{course_id}").topics
+    with totals.release_lock:
+        for term in all_terms(db()):
+            figures.topics |= totals.whole(db(), term.id, f"course:{course_id}").topics
     asked = [
         (
             get_lecture(db(), survey.lecture_id or 0),
@@ -53,9 +54,9 @@ def page(course_id: int) -> ResponseReturnValue:
         course=course,
         waiting=store.questions_of(db(), waiting.id) if waiting else [],
         asked=asked,
-        questionnaire=offers.term_questionnaire(),
+        questionnaire=timing.term_questionnaire(),
         most=store.MOST_QUESTIONS["content"],
-        options=forms.MOST_OPTIONS["content"],
+        options=editing.MOST_OPTIONS["content"],
         minutes=OPEN_AFTER_END_S // 60,
         error=error,
     )
@@ -78,7 +79,7 @@ def _waiting(course_id: int) -> Survey | None:
 
 
 def _add(course: Course) -> None:
-    question = forms.typed_content_question(request.form, course.lang)
+    question = editing.typed_content_question(course.lang)
     with db().atomic():
         if not _waiting(course.id):
             update(db(), "surveys", store.create_survey(db(), "content", {}, course.id), opens_at=now())
