@@ -5,16 +5,17 @@ import time
 import gevent
 
 
-def holds(action):
-    """The longest wait of another greenlet, by the clock and, for a busy machine, in processor time."""
-    working, held, computed, began = gevent.spawn(action), 0.0, 0.0, time.process_time()
+def holds(action, meanwhile=lambda: None, every_s=0.001):
+    """Milliseconds: `ms` in all, and `held`, the longest that another greenlet had to wait.
+
+    `busy` is the longest wait in processor time, which other programs on the machine do not lengthen.
+    """
+    working, held, busy, began = gevent.spawn(action), 0.0, 0.0, time.perf_counter()
     while not working.ready():
         clock, processor = time.perf_counter(), time.process_time()
-        working.join(0.001)
-        held, computed = (
-            max(held, time.perf_counter() - clock),
-            max(computed, time.process_time() - processor),
-        )
+        working.join(every_s)
+        meanwhile()
+        held, busy = max(held, time.perf_counter() - clock), max(busy, time.process_time() - processor)
     working.get()
-    total = time.process_time() - began
-    return f"{1000 * total:.0f} ms of CPU; longest hold {1000 * held:.0f} ms, {1000 * computed:.0f} ms of CPU"
+    seconds = {"ms": time.perf_counter() - began, "held": held, "busy": busy}
+    return {name: round(1000 * each) for name, each in seconds.items()}

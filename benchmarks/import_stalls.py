@@ -1,7 +1,6 @@
 """How long an import holds the event loop: `python -m benchmarks.import_stalls [LECTURES]`.
 
 Meanwhile the server writes every 10 ms, so `held` includes its waits for the database's lock.
-`busy` is the longest stretch in processor time, which other programs on the machine do not lengthen.
 """
 
 # ruff: noqa: E402
@@ -18,23 +17,17 @@ import tempfile
 import time
 from pathlib import Path
 
-import gevent
-
 from app.campus import courses
 from app.core.transport.process import shorten_pauses
+from benchmarks.holds import holds
 from benchmarks.timetable import write
 from tests.support.harness import Campus, Clock
 
 
 def timed(site, course, action):
-    held, busy, working, began = 0.0, 0.0, gevent.spawn(action), time.perf_counter()
-    while not working.ready():
-        before, used = time.perf_counter(), time.process_time()
-        working.join(0.01)
-        courses.count_request(site.db, course.id)
-        held, busy = max(held, time.perf_counter() - before), max(busy, time.process_time() - used)
-    seconds = {"ms": time.perf_counter() - began, "held": held, "busy": busy}
-    return working.get(), {name: round(1000 * each) for name, each in seconds.items()}
+    answers = []
+    figures = holds(lambda: answers.append(action()), lambda: courses.count_request(site.db, course.id), 0.01)
+    return answers[0], figures
 
 
 def measure(folder, lectures):

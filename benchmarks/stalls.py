@@ -14,10 +14,7 @@ import functools
 import json
 import random
 import sys
-import time
 from pathlib import Path
-
-import gevent
 
 from app.campus import courses, halls
 from app.campus.rights import RightsChanged
@@ -28,24 +25,13 @@ from app.core.scheduler import Scheduler
 from app.core.transport.process import shorten_pauses
 from app.lectures.consent import Choices
 from app.live import control
+from benchmarks.holds import holds
 from engine.bus import messages as m
 from engine.caption import Word
 from tests.support.harness import MONDAY_TEN, Campus, Clock, line
 
 COURSES, HALLS, WEEKS = 1400, 200, 15
 LINES, READERS = 5000, 1000
-
-
-def timed(action):
-    """Milliseconds in all, and the longest that another greenlet had to wait."""
-    held, working = 0.0, gevent.spawn(action)
-    began = time.perf_counter()
-    while not working.ready():
-        before = time.perf_counter()
-        working.join(0.002)
-        held = max(held, time.perf_counter() - before)
-    working.get()
-    return {"ms": round(1000 * (time.perf_counter() - began)), "held": round(1000 * held)}
 
 
 def add_timetable(site):
@@ -88,15 +74,15 @@ def measure_lectures(site, admin):
         site.bus.emit(m.Closed(f"lecture-{lecture_id}"))
         site.service(Scheduler).join()
 
-    figures["cutting 2,000 lines of a running lecture"] = timed(lambda: cut(first=0, last=1999))
-    figures[f"ending a lecture of {LINES:,} lines"] = timed(end)
-    figures["cutting 2,000 lines of it in both stores"] = timed(lambda: cut(first=2000, last=3999))
-    figures["dropping its live log"] = timed(lambda: site.wait(16 * 60))
-    figures["deleting it"] = timed(lambda: admin.post(f"/c/{course.id}/lectures/{lecture_id}/delete"))
+    figures["cutting 2,000 lines of a running lecture"] = holds(lambda: cut(first=0, last=1999))
+    figures[f"ending a lecture of {LINES:,} lines"] = holds(end)
+    figures["cutting 2,000 lines of it in both stores"] = holds(lambda: cut(first=2000, last=3999))
+    figures["dropping its live log"] = holds(lambda: site.wait(16 * 60))
+    figures["deleting it"] = holds(lambda: admin.post(f"/c/{course.id}/lectures/{lecture_id}/delete"))
     course, console, lecture_id = long_lecture(site, admin)
     end()
     site.wait(16 * 60)
-    figures["deleting it uncut"] = timed(lambda: admin.post(f"/c/{course.id}/lectures/{lecture_id}/delete"))
+    figures["deleting it uncut"] = holds(lambda: admin.post(f"/c/{course.id}/lectures/{lecture_id}/delete"))
     student = site.visitor().join(course)
     for _reader in range(READERS):
         student.read(course)
@@ -111,8 +97,8 @@ def measure_lectures(site, admin):
                 control.begin, running, [user_id], "en", Choices(), "a-browser", hall_id=hall.id
             )
         )
-    figures[f"checking all rights with {HALLS} lectures"] = timed(lambda: site.call(publish, RightsChanged()))
-    figures[f"a new code for {READERS:,} readers"] = timed(
+    figures[f"checking all rights with {HALLS} lectures"] = holds(lambda: site.call(publish, RightsChanged()))
+    figures[f"a new code for {READERS:,} readers"] = holds(
         lambda: (admin.post(f"/teach/{course.id}/code"), site.service(Scheduler).join())
     )
     return figures
@@ -126,16 +112,16 @@ def measure(data):
     sql = "SELECT course_id, min(id), user_id FROM lectures GROUP BY course_id LIMIT 4"
     (course_id, lecture_id, _user), *others = site.db.execute(sql).fetchall()
     shorten_pauses()
-    figures["the first tick"] = timed(lambda: site.wait(1))
-    figures["a tick"] = timed(lambda: site.wait(1))
-    figures["a tick with the minute's work"] = timed(lambda: site.wait(61))
+    figures["the first tick"] = holds(lambda: site.wait(1))
+    figures["a tick"] = holds(lambda: site.wait(1))
+    figures["a tick with the minute's work"] = holds(lambda: site.wait(61))
     values = {"course_id": course_id, "lecture_id": lecture_id, "slug": "room-1", "name": "lectures"}
     values |= {"view": "overlay", "kind": "csv", "who": "staff"}
     for rule in site.app.url_map.iter_rules():
         if "GET" in rule.methods:
             path = rule.build({name: values.get(name, 1) for name in rule.arguments})[1]
             if admin.get(path).status_code == 200:  # which also compiles its templates
-                figures[path] = timed(functools.partial(admin.get, path))
+                figures[path] = holds(functools.partial(admin.get, path))
     withdrawing = site.person("withdrawing")
     courses.add_member(site.db, others[2][0], withdrawing.user.id, "lecturer")
     site.db.execute("UPDATE lectures SET user_id = ? WHERE user_id = ?", [withdrawing.user.id, others[2][2]])
@@ -146,8 +132,8 @@ def measure(data):
         (withdrawing, f"/teach/consent/{others[2][0]}/text/withdraw"),
         (admin, f"/staff/halls/{site.db.execute('SELECT max(id) FROM halls').fetchone()[0]}/delete"),
     ):
-        figures[path] = timed(functools.partial(who.post, path))
-    figures["scrubbing the database"] = timed(lambda: site.wait(scrubbing.EVERY_S))
+        figures[path] = holds(functools.partial(who.post, path))
+    figures["scrubbing the database"] = holds(lambda: site.wait(scrubbing.EVERY_S))
     figures |= measure_lectures(site, admin)
     return dict(sorted(figures.items(), key=lambda item: -item[1]["held"]))
 

@@ -6,6 +6,7 @@ migrations = Migrations("study")
 
 TABLES = {
     "study_terms": Table("name starts_on ends_on", rows="as_backed_up"),
+    "study_additions": Table("term_id batch", rows="as_backed_up"),
     "study_closed": Table("until", rows="as_backed_up"),
     "lecture_records": Table("term_id conditions peak curve"),
     "waiting_visits": Table("term_id week course_id cells", rows="as_backed_up"),
