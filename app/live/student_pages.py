@@ -4,6 +4,7 @@ from typing import Any
 
 from flask import (
     Blueprint,
+    abort,
     flash,
     redirect,
     render_template,
@@ -13,12 +14,13 @@ from flask import (
 )
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
+from werkzeug.exceptions import HTTPException
 
 from app.campus import access, codes, courses, halls
 from app.campus.courses import Course
 from app.core.context import db, now, service
 from app.core.i18n import _, current_locale
-from app.core.pages import found, go_back, local_path
+from app.core.pages import error_headers, found, go_back, local_path, show_error
 from app.core.security import limiter
 from app.lectures.records import has_kept
 from app.live import board
@@ -128,6 +130,8 @@ def join(code: str | None = None) -> ResponseReturnValue:
     if not typed:
         return render_template("campus/join.html")
     joined = codes.course_for_code(typed)
+    if joined is None and _view():
+        abort(404)
     if joined is None:
         return render_template(
             "campus/join.html", error=_("No course has this code. It may have been renewed.")
@@ -138,9 +142,14 @@ def join(code: str | None = None) -> ResponseReturnValue:
 @blueprint.get("/c/<int:course_id>")
 @blueprint.get("/c/<int:course_id>/<any(projector, overlay):view>")
 def course(course_id: int, view: str | None = None) -> ResponseReturnValue:
-    shown = access.readable_course(course_id)
+    shown = found(courses.get_course(db(), course_id))
+    # Whoever sets a projector up can pass the campus's sign-in there.
+    may_sign_in = view == "projector" and shown.code in codes.remembered_codes()
+    if view and not (may_sign_in or access.may_read(shown)):
+        abort(403)
+    access.readable_course(course_id)
     if view:
-        return render_template("live/display.html", course=shown, view=view)
+        return _display(shown)
     return render_template(
         "live/reader.html",
         course=shown,
@@ -154,6 +163,30 @@ def forget(course_id: int) -> ResponseReturnValue:
     return codes.forget_course(redirect("/", 303), found(courses.get_course(db(), course_id)))
 
 
+@blueprint.errorhandler(HTTPException)
+def show_refusal(error: HTTPException) -> ResponseReturnValue:
+    """A live stream or a hall's wall is no place for a form or an error page."""
+    if _view() == "overlay" or (_view() and error.code in (403, 404)):
+        return _display(None), error.code or 500, error_headers(error)
+    return show_error(error)
+
+
+def _view() -> str | None:
+    view = (request.view_args or {}).get("view") or request.args.get("view")
+    return view if view in VIEWS else None
+
+
+def _display(shown: Course | None) -> str:
+    course_id = (request.view_args or {}).get("course_id")
+    return render_template(
+        "live/display.html",
+        course=shown,
+        course_id=course_id,
+        view=_view(),
+        join_again=url_for(".join", next=request.full_path.rstrip("?") if course_id else None),
+    )
+
+
 def _destination(joined: Course) -> str:
     """The lecture that the link names, or the course's page that asked for the code, or else the captions."""
     if lecture_id := request.args.get("lecture", type=int):
@@ -161,6 +194,5 @@ def _destination(joined: Course) -> str:
     wanted, home = local_path(request.args.get("next")), url_for(".course", course_id=joined.id)
     if wanted.startswith((f"{home}/", f"{home}?")):
         return wanted
-    view = request.args.get("view")
     shown: dict[str, Any] = {name: request.args.get(name) for name in ("lang", "show")}
-    return url_for(".course", course_id=joined.id, view=view if view in VIEWS else None, **shown)
+    return url_for(".course", course_id=joined.id, view=_view(), **shown)

@@ -141,3 +141,8 @@ def test_by_default_no_site_may_frame_anything(tmp_path_factory):
         in ada.get(f"/api/v1/courses/{course.id}/frame").headers["Content-Security-Policy"]
     )
     assert "iframe" not in ada.get(f"/teach/{course.id}").text
+
+
+def test_the_frame_of_a_deleted_course_is_a_page_that_says_so(campus):
+    answer = campus.visitor().get("/api/v1/courses/7/frame?code=ABCD2345")
+    assert (answer.status_code, answer.mimetype) == (404, "text/html") and "does not exist" in answer.text

@@ -10,7 +10,7 @@ from app.lectures import consent
 from engine.bus import messages as m
 from engine.caption import Word
 from tests.support.browsing import PHONE
-from tests.support.harness import line
+from tests.support.harness import csrf_token, line
 from tests.support.servers import Relay, until
 
 SENTENCE = "is one more sentence about the gradient, long enough to wrap on a phone."
@@ -214,6 +214,51 @@ def test_a_renewed_code_is_asked_for(visit, server, lecture):
     page.get_by_label("Course code").fill(lecturer.inner_text(".join-code").lower())
     page.keyboard.press("Enter")
     connected(page)
+
+
+def test_a_renewed_code_leaves_no_form_on_a_stream_or_a_wall(visit, server, lecture):
+    overlay, projector = (visit(f"{lecture.link}?view={view}") for view in ("overlay", "projector"))
+    own = visit()
+    server.sign_in(own, server.lecturer_of(lecture.course))
+    own.goto(f"{lecture.link}?view=overlay")
+    lecture.say(line(0, "Before."))
+    expect(projector.locator(".ticker")).to_have_text("Before.")
+    http = server.session(lecture.course)
+    token = csrf_token(http.get(f"{server.url}/teach").text)
+    assert http.post(f"{server.url}/teach/{lecture.course.id}/code", {"csrf_token": token}).ok
+    lecture.say(line(1, "After."))
+    expect(own.locator(".ticker")).to_contain_text("After.")
+
+    def assert_refused():
+        expect(projector.get_by_role("alert")).to_have_text("This screen needs the course’s new link.")
+        expect(projector.locator(".ticker p, form")).to_have_count(0)
+        expect(overlay.locator(":is(p, form):visible")).to_have_count(0)
+        for selector in ("html", "body"):
+            expect(overlay.locator(selector)).to_have_css("background-color", "rgba(0, 0, 0, 0)")
+
+    assert_refused()
+    assert [page.reload().status for page in (overlay, projector)] == [403, 403]
+    assert_refused()
+    assert "Analysis" not in overlay.content() + projector.content()
+    for page, view in ((overlay, "overlay"), (projector, "projector")):
+        assert page.goto(f"{lecture.link}?view={view}").status == 404
+    assert_refused()
+
+    projector.goto(f"{server.url}/c/{lecture.course.id}/projector")
+    projector.get_by_role("link").click()
+    with server.database() as db:
+        projector.get_by_label("Course code").fill(db["courses"].get(lecture.course.id)["code"])
+    projector.keyboard.press("Enter")
+    expect(projector.locator(".ticker")).to_contain_text("After.")
+
+
+def test_an_overlay_is_never_an_error_page_or_the_sign_in(campus, ada):
+    closed = campus.course(ada, access="campus")
+    student = campus.visitor().join(closed)
+    for course_id, status in ((closed.id, 403), (closed.id + 1, 404)):
+        answer = student.get(f"/c/{course_id}/overlay")
+        assert answer.status_code == status and '<body class="overlay"' in answer.text
+    assert student.get(f"/c/{closed.id}/projector").location.startswith("/sign-in")
 
 
 def test_the_front_page_counts_down_by_the_servers_clock_and_turns_live(visit, server):

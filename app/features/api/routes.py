@@ -86,16 +86,17 @@ def subtitles(course_id: int, lecture_id: int, kind: str) -> Response:
 @limit_requests
 def frame(course_id: int) -> Response:
     """The one page that other sites may frame. It has no form, so there is no click to steal."""
-    shown = found(courses.get_course(db(), course_id))
-    refusal, has_code = _refusal(shown), _has_code(shown)
+    shown = courses.get_course(db(), course_id)
+    refusal = _refusal(shown) if shown else _("This course does not exist any more.")
+    opened = shown if shown and _has_code(shown) else None
     page = render_template(
         "api/frame.html",
         course=shown,
         refusal=refusal,
-        frame_pass=frame_passes.pass_for(shown) if has_code else "",
-        page_url=_page_url(shown) if has_code else url_for("read.course", course_id=course_id),
+        frame_pass=frame_passes.pass_for(opened) if opened else "",
+        page_url=_page_url(opened) if opened else url_for("read.course", course_id=course_id),
     )
-    response = make_response(page, 403 if refusal else 200)
+    response = make_response(page, 404 if not shown else 403 if refusal else 200)
     if origins := settings().embed_origins.strip():
         policy = HEADERS["Content-Security-Policy"]
         allowing = policy.replace("frame-ancestors 'none'", f"frame-ancestors {origins}")

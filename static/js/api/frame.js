@@ -33,6 +33,7 @@ function showStatus() {
 }
 
 feed.addEventListener("status", showStatus);
+feed.addEventListener("refused", () => setTimeout(() => location.reload(), 1000)); // the server's page says why
 byId("language").onchange = ({ target }) => {
   wanted = target.value;
   showStatus();

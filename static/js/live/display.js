@@ -13,15 +13,16 @@ const ticker = document.querySelector(".ticker");
 let show = "transcript";
 let clearing;
 
-feed.addEventListener("status", () => {
+function showStatus() {
   const [label, className] = stateLabel(feed.status, feed.online);
-  setText(byId("display-status"), className.includes("live") ? "" : label);
+  setText(byId("display-status"), feed.refused || className.includes("live") ? "" : label);
+  byId("needs-link").hidden = isOverlay || !feed.refused;
   if (!feed.status) return;
   const lang = linked.get("lang")?.toLowerCase().split(/[-_]/)[0];
   const translates = feed.status.languages.includes(lang) && linked.get("show") !== "transcript";
   show = translates ? (linked.get("show") ?? (isOverlay ? "translation" : "both")) : "transcript";
   feed.choose(translates ? lang : null, show !== "translation");
-});
+}
 
 function draw() {
   drawTicker(ticker, feed, show, isOverlay ? 2 : 8);
@@ -29,5 +30,6 @@ function draw() {
   if (isOverlay) clearing = setTimeout(() => ticker.replaceChildren(), OVERLAY_CLEARS_MS);
 }
 
-feed.addEventListener("lines", draw);
+for (const type of ["status", "refused"]) feed.addEventListener(type, showStatus);
+for (const type of ["lines", "reset"]) feed.addEventListener(type, draw);
 stayAwake(true);

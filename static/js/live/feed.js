@@ -4,11 +4,12 @@ import { setServerTime } from "./time.js";
 
 const RETRY_MS = 3000;
 const SPREAD_MS = 2000;
+const REFUSED_RETRY_MS = 10_000;
 
 /**
  * Events: `status`; `reset`, when all lines are gone; `lines`, with the `ids` that changed and, if
  * one has just arrived, its `caption`; `followed`, when whatever else the server pushes may have been
- * missed and should be fetched again.
+ * missed and should be fetched again; `refused`, when this browser may not read the course.
  */
 export class Feed extends EventTarget {
   /** By id: `{ id, spoken, translated }`, the latter two being captions. */
@@ -16,31 +17,38 @@ export class Feed extends EventTarget {
   first = 0;
   newest = -1;
   status = null;
+  /** The last status that named the lecture whose lines these are. */
+  lecture = null;
+  /** Whether lines have left the page because their lecture's text is gone. */
+  erased = false;
   online = false;
+  refused = false;
   lang = null;
   /** Seconds, for `spoken` and `translated`. */
   delays = {};
   #transcript = true;
-  #lecture = null;
+  #holdsKept;
   #seq = 0;
   #asked = 0;
   #following = false;
 
-  constructor(course) {
+  /** Lines go when their lecture leaves the live log. A page that `holdsKept` ones must ask what becomes of them. */
+  constructor(course, { holdsKept = false } = {}) {
     super();
+    this.#holdsKept = holdsKept;
     const auth = { course, pass: document.body.dataset.pass };
-    // Refused: the code was renewed, or the course closed. The page itself says what to do.
-    this.socket = connect("/read", auth, () => setTimeout(() => location.reload(), 1000));
+    this.socket = connect("/read", auth, () => this.#refuse());
     this.socket.on("connect", () => this.#follow());
     this.socket.on("disconnect", () => {
       this.online = this.#following = false;
       this.#emit("status");
     });
     this.socket.on("status", (status) => this.#setStatus(status));
+    this.socket.on("erased", ({ lecture }) => this.erase(lecture));
     this.socket.on("missed", () => this.#followIn(Math.random() * SPREAD_MS));
     this.socket.on("caption", (caption) => {
       // Until the answer to `follow` has come, a caption is part of that answer.
-      if (!this.#following || caption.lecture !== this.#lecture) return;
+      if (!this.#following || caption.lecture !== this.#lectureId) return;
       this.#take([caption], caption);
     });
   }
@@ -72,19 +80,35 @@ export class Feed extends EventTarget {
     for (; this.first < id; this.first++) this.lines.delete(this.first);
   }
 
+  erase(lectureId) {
+    if (lectureId === this.#lectureId) this.#reset(null, 0, this.lines.size > 0);
+  }
+
+  get #lectureId() {
+    return this.lecture?.lecture ?? null;
+  }
+
+  /** The code was renewed, or the course is gone. The browser may yet get the right in another tab. */
+  #refuse() {
+    this.refused = true;
+    this.#reset(null, 0);
+    this.#emit("refused");
+    setTimeout(() => this.socket.connect(), REFUSED_RETRY_MS);
+  }
+
   #follow() {
     const asked = ++this.#asked;
     this.#following = false;
     if (!this.socket.connected) return;
-    const wish = { lang: this.lang, transcript: this.#transcript, lecture: this.#lecture, first: this.first, after: this.#seq };
+    const wish = { lang: this.lang, transcript: this.#transcript, lecture: this.#lectureId, first: this.first, after: this.#seq };
     this.socket.emit("follow", wish, (answer) => {
       if (asked !== this.#asked) return;
       if (answer.error) return this.#followIn(RETRY_MS);
       setServerTime(answer.now);
       const { lecture } = answer.status;
-      // A purged lecture stays on the page until the next one starts.
-      if (lecture && (lecture !== this.#lecture || answer.first !== wish.first)) this.#reset(lecture, answer.first);
+      if (lecture && (lecture !== this.#lectureId || answer.first !== wish.first)) this.#reset(answer.status, answer.first);
       this.online = this.#following = true;
+      this.refused = false;
       this.#take(answer.captions);
       this.#setStatus(answer.status);
       this.#emit("followed");
@@ -103,15 +127,17 @@ export class Feed extends EventTarget {
     this.#emit("lines", { ids: this.#merge(captions), caption });
   }
 
-  #reset(lecture, first) {
+  #reset(lecture, first, erased = false) {
     this.lines.clear();
-    [this.#lecture, this.first, this.newest, this.#seq, this.delays] = [lecture, first, -1, 0, {}];
+    [this.lecture, this.first, this.erased, this.newest, this.#seq, this.delays] = [lecture, first, erased, -1, 0, {}];
     this.#emit("reset");
   }
 
   #setStatus(status) {
     this.status = status;
-    if (status.lecture && status.lecture !== this.#lecture) this.#follow();
+    if (status.lecture === this.#lectureId) this.lecture = status;
+    else if (status.lecture) this.#follow();
+    else if (this.lecture && !(this.#holdsKept && this.lecture.keep_text)) this.erase(this.#lectureId);
     this.#emit("status");
   }
 

@@ -12,7 +12,7 @@ import { campusTime, duration, seconds, serverNow, startedAgo } from "./time.js"
 import { Transcript } from "./transcript.js";
 import { silence, speak, voiceFor } from "./voice.js";
 
-export const feed = new Feed(Number(document.body.dataset.course));
+export const feed = new Feed(Number(document.body.dataset.course), { holdsKept: true });
 export const transcript = new Transcript(feed);
 
 const COUNTDOWN_S = 12 * 3600;
@@ -27,8 +27,6 @@ const wish = {
 let show = wish.show ?? "transcript";
 let reading = null;
 let drawnFor = "";
-/** The last status of the lecture on the page, whose lines stay after the server has forgotten it. */
-let lastLecture = {};
 
 /** The student's choice if it can be had, else the first of their browser's languages that can. */
 function readingLanguage({ lang, languages: working, failed = [] }) {
@@ -90,13 +88,12 @@ function choose(changes) {
   if (feed.status) applyWish();
 }
 
-const isOver = (status) => Boolean(status) && !isRunning(status) && !transcript.isEmpty;
+const isOver = (status) => Boolean(status) && !isRunning(status) && (feed.erased || !transcript.isEmpty);
 
 function showStatus() {
   const { status } = feed;
   showState(byId("state"), isOver(status) ? { state: "ended" } : status, feed.online);
   if (!status) return;
-  if (status.lecture) lastLecture = status;
   byId("recorded").hidden = !(isRunning(status) && status.keep_audio);
   setText(byId("to-live").lastElementChild, isRunning(status) ? _("Back to live") : _("To the end"));
   const notices = outageNotices(status);
@@ -112,10 +109,11 @@ function showStatus() {
 }
 
 function showEnded(status) {
-  byId("not-kept").hidden = Boolean(lastLecture.keep_text);
+  const { lecture, keep_text, keep_audio } = feed.lecture ?? {};
+  byId("not-kept").hidden = Boolean(keep_text);
   const link = byId("to-archive");
-  link.hidden = !(lastLecture.keep_text || lastLecture.keep_audio);
-  link.href = `${link.dataset.lectures}/${lastLecture.lecture}`;
+  link.hidden = !(keep_text || keep_audio);
+  link.href = `${link.dataset.lectures}/${lecture}`;
   if (byId("ended").hidden === isOver(status)) transcript.redraw(show, [], () => (byId("ended").hidden = !isOver(status)));
 }
 
@@ -148,6 +146,12 @@ function announce(caption) {
   if (field("aloud").checked && caption.source) speak(said.textContent, caption.lang);
 }
 
+/** What has been cut or erased is not read out any more. */
+export function dropAnnouncements() {
+  byId("announcements").replaceChildren();
+  silence();
+}
+
 function offerVoice() {
   field("aloud").disabled = !voiceFor(feed.lang);
   byId("no-voice").hidden = !feed.lang || !field("aloud").disabled;
@@ -167,7 +171,13 @@ feed.addEventListener("status", () => {
   if (feed.status) applyWish();
   showStatus();
 });
-feed.addEventListener("reset", () => (announced = -1));
+feed.addEventListener("reset", () => {
+  announced = -1;
+  dropAnnouncements();
+  drawFloating(feed, show);
+});
+// The server's page says what to do: it asks for the new code, or says that the course is gone.
+feed.addEventListener("refused", () => setTimeout(() => location.reload(), 1000));
 feed.addEventListener("lines", ({ detail }) => {
   if (detail.caption) announce(detail.caption);
   if (feed.status) showWaiting(feed.status);

@@ -25,7 +25,7 @@ export class Transcript {
       this.#rows.clear();
       this.#list.replaceChildren();
       this.#list.style.minHeight = "";
-      this.#setFollowing(true);
+      this.follow();
     });
     this.#scroller.addEventListener("scroll", () => this.#scrolled(), { passive: true });
     new ResizeObserver(() => this.redraw(this.#show, [])).observe(this.#scroller);
