@@ -4,4 +4,5 @@ ROUTES = {
     **each("archive", "course lecture lines audio download", READERS),
     **each("archive", "rename delete", OWN_LECTURER),
     **each("search", "page", EVERYBODY),
+    **each("erased", "among", EVERYBODY),
 }

@@ -3,13 +3,13 @@ from flask import Flask
 
 from app.core.i18n import N_, current_locale, local_time
 from app.core.pages import Link, add_link, fill_slot
-from app.features.archive import lecture_pages, search_pages
+from app.features.archive import erased, lecture_pages, search_pages
 from app.lectures import retention
 from app.lectures.documents import clock
 
 
 def register(app: Flask) -> None:
-    for pages in (lecture_pages, search_pages):
+    for pages in (erased, lecture_pages, search_pages):
         app.register_blueprint(pages.blueprint)
     app.jinja_env.filters.update(duration=clock, date=_date)
     app.jinja_env.globals.update(retention=retention)

@@ -4,12 +4,14 @@ from typing import Any
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
+from msgspec import Struct, convert
 from werkzeug.exceptions import NotFound
 
 from app.campus import access
 from app.campus.accounts.roles import signed_in_user
 from app.core.context import db, off_loop
 from app.core.events import publish
+from app.core.forms import read_form
 from app.core.i18n import _, local_time
 from app.core.security import limiter
 from app.core.typed import typed_line
@@ -26,6 +28,18 @@ from app.lectures.translations import asked_language, offered_languages, spoken_
 blueprint = Blueprint("archive", __name__, url_prefix="/c/<int:course_id>/lectures")
 
 limit_downloads = limiter.shared_limit("3000/minute", "downloads")
+
+
+class Download(Struct):
+    format: str = "txt"
+    lang: str = ""
+    show: str = ""
+    only_check: str = ""
+    notes: str = ""
+
+
+class Title(Struct):
+    title: str = ""
 
 
 @blueprint.get("")
@@ -97,17 +111,18 @@ def audio(course_id: int, lecture_id: int) -> ResponseReturnValue:
 def download(course_id: int, lecture_id: int) -> ResponseReturnValue:
     """Notes come in a POST's body only, which no log or history keeps."""
     shown, kept = readable_lecture(course_id, lecture_id)
-    asked, notes = request.values, downloads.parse_notes(request.form.get("notes", ""))
-    if asked.get("only_check"):
-        downloads.check_complete(kept, asked_language(kept, asked.get("lang")))
+    linked = request.args.to_dict() | {"notes": ""}
+    asked = read_form(Download) if request.method == "POST" else convert(linked, Download)
+    notes = downloads.parse_notes(asked.notes)
+    if asked.only_check:
+        downloads.check_complete(kept, asked_language(kept, asked.lang))
         return "", 204
-    bilingual = asked.get("show") == "both"
-    return downloads.download(shown, kept, asked.get("format", "txt"), asked.get("lang"), bilingual, notes)
+    return downloads.download(shown, kept, asked.format, asked.lang, asked.show == "both", notes)
 
 
 @blueprint.post("/<int:lecture_id>/title")
 def rename(course_id: int, lecture_id: int) -> ResponseReturnValue:
-    kept, typed = kept_lecture(access.managed_course(course_id), lecture_id), request.form.get("title", "")
+    kept, typed = kept_lecture(access.managed_course(course_id), lecture_id), read_form(Title).title
     change_lecture(db(), kept.id, title=typed.strip() and typed_line(typed, _("Title")))
     return redirect(url_for(".lecture", course_id=course_id, lecture_id=lecture_id), 303)
 
