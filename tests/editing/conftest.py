@@ -2,6 +2,7 @@ import pytest
 
 from app.campus import courses
 from tests.editing.editor import Editor
+from tests.editing.hall import Hall
 
 
 @pytest.fixture
@@ -20,3 +21,12 @@ def kept(campus, ada, course):
 @pytest.fixture
 def unkept(campus, ada, course):
     return Editor(campus, ada, course)
+
+
+@pytest.fixture
+def hall(server, visit):
+    made = []
+    yield lambda **choices: made.append(Hall(server, visit, **choices)) or made[-1]
+    for each in made:
+        each.end()
+        each.console.disconnect()

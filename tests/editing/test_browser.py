@@ -2,74 +2,14 @@
 
 import json
 
-import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from engine.bus import messages as m
-from tests.editing.editor import GERMAN, SAID, german
+from tests.editing.editor import GERMAN, SAID
+from tests.editing.hall import READER_STATE, Hall, assert_accessible, downloaded, press
 from tests.support.browsing import PHONE
-from tests.support.harness import line
 from tests.support.servers import ScriptedServer, until
 
 RIGHT = "We call it the Jacobian matrix."
-READER_STATE = "import(document.querySelector('script[src$=\"live/reader.js\"]').src)"
-
-
-class Hall:
-    def __init__(self, server, visit, **choices):
-        self.server, self.visit, self.course = server, visit, server.own_course()
-        self.console = server.console(self.course)
-        assert self.console.call("start", choices, "/console") == {}
-        with server.database() as db:
-            self.id = db.execute("SELECT max(id) FROM lectures").fetchone()[0]
-        self.stream = f"lecture-{self.id}"
-        for line_id, (said, translated) in enumerate(zip(SAID, GERMAN, strict=True)):
-            server.caption(self.stream, line(line_id, said), german(line_id, translated))
-
-    def student(self, **options):
-        page = self.visit(f"{self.server.url}/j/{self.course.code}?lang=de&show=both", **options)
-        expect(page.locator("#lines")).to_contain_text(GERMAN[2])
-        return page
-
-    def editor(self):
-        page = self.visit()
-        self.server.sign_in(page, self.server.lecturer_of(self.course))
-        page.goto(f"{self.server.url}/teach/{self.course.id}/edit/{self.id}?lang=de")
-        expect(page.locator(".cell")).to_have_count(6)
-        return page
-
-    def end(self):
-        self.console.call("stop", {}, "/console")
-        self.server.emit(m.Closed(self.stream))
-
-    def translate(self, text, translation):
-        jobs = until(lambda: [job for job in self.server.sent(m.Translate) if job.texts == (text,)])
-        self.server.emit(m.Translated(jobs[-1].job, (translation,)))
-
-
-@pytest.fixture
-def hall(server, visit):
-    made = []
-    yield lambda **choices: made.append(Hall(server, visit, **choices)) or made[-1]
-    for each in made:
-        each.end()
-        each.console.disconnect()
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def downloaded(page, click):
-    with page.expect_download() as download:
-        click()
-    return download.value.path().read_text()
-
-
-def assert_accessible(page):
-    result = Axe().run(page)
-    assert result.violations_count == 0, result.generate_report()
 
 
 def test_notes_stay_in_the_browser_outlast_a_correction_and_are_in_the_archives_download(hall):
@@ -175,6 +115,7 @@ def test_a_suggestion_goes_by_keyboard_from_a_student_to_the_glossary(hall):
     expect(editor.get_by_label("Term")).to_have_value("Jacobian")
     expect(editor.get_by_label("Fixed translation")).to_have_value("Jacobi")
     editor.keyboard.press("Enter")
+    editor.get_by_role("button", name="Use it again").press("Enter")
     expect(student.locator("#lines .term")).to_have_text(["Jacobian", "Jacobi"])
     expect(editor.locator(".flag")).to_have_count(0)
     student.locator("#lines .term").first.click()
@@ -215,3 +156,49 @@ def test_a_page_left_open_after_the_log_is_purged_gets_corrections_and_cuts(visi
         expect(student.locator("#lines p:visible")).to_have_text([SAID[0], GERMAN[0], RIGHT])
     finally:
         server.stop()
+
+
+def test_only_its_own_passage_answers_a_request(hall):
+    hall = hall()
+    asking, editor = hall.student(), hall.editor()
+    for query, message in (("?line=2", "The last line."), ("", "My question.")):
+        asking.goto(f"{hall.server.url}/cut-requests/new/{hall.id}{query}")
+        asking.fill("[name=message]", message)
+        press(asking, "Send the request")
+    requests = editor.locator("#requests li")
+    expect(requests).to_have_count(2)
+    expect(editor.get_by_role("button", name="It is cut already")).to_have_count(0)
+
+    for index in (0, 1):
+        requests.nth(index).get_by_role("button", name="Accept").click()
+    editor.locator("#line-0 [type=checkbox]").check()
+    editor.keyboard.press("Alt+c")
+    expect(editor.locator("#cut-requests small")).to_have_text(["My question."])
+    editor.get_by_role("button", name="Cut for good").dblclick()
+    expect(editor.locator("#sheet > li")).to_have_count(2)
+    expect(requests).to_have_count(2)
+    asking.reload()
+    expect(asking.locator("main")).to_contain_text("has not decided yet")
+
+    press(editor, "It is cut already")
+    expect(requests).to_contain_text(["The last line."])
+    expect(requests).to_have_count(1)
+    asking.reload()
+    expect(asking.locator("main")).to_contain_text("has cut the passage")
+
+
+def test_a_persons_translation_stays_at_hand_when_the_line_is_translated_anew(hall):
+    hall = hall()
+    student, editor = hall.student(), hall.editor()
+    for side, text in (("translated", "<b>Meine</b> Matrix."), ("spoken", "It is the Hessian.")):
+        editor.locator(f"#line-1 .{side} .cell").fill(text)
+        editor.keyboard.press("Enter")
+        expect(student.locator("#lines")).to_contain_text(text)
+    hall.translate("It is the Hessian.", "Es ist die Hesse-Matrix.")
+    for page, cell in ((student, "[data-id='1'] .translated"), (editor, "#line-1 .translated .cell")):
+        expect(page.locator(cell)).to_have_text("Es ist die Hesse-Matrix.")
+    expect(editor.locator("#line-1 .renewed q")).to_have_text("<b>Meine</b> Matrix.")
+    assert_accessible(editor)
+    press(editor, "Use it again")
+    expect(student.locator("[data-id='1'] .translated")).to_have_text("<b>Meine</b> Matrix.")
+    expect(editor.locator(".renewed")).to_have_count(0)

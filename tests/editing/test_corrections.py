@@ -70,14 +70,42 @@ def test_the_second_of_two_editors_is_shown_the_first_ones_text(editor, assistan
 
 
 def test_a_persons_translation_is_renewed_when_its_source_is_corrected(editor, student):
-    student.read(editor.course, lang="de")
+    reader = student.read(editor.course, lang="de")
     editor.correct(1, RIGHT_GERMAN, "de")
-    editor.correct(1, RIGHT)
+    assert editor.correct(1, RIGHT).json["renewed"] == [
+        {"lang": "de", "text": RIGHT_GERMAN, "machine": GERMAN[1]}
+    ]
+    assert RIGHT_GERMAN not in str([editor.row(1), student.read(editor.course, lang="de").answer])
     for job in editor.campus.bus.sent(m.Translate):
         editor.campus.bus.emit(m.Translated(job.job, ("Maschine",) * len(job.texts)))
     assert editor.row(1)["translated"] == {"lang": "de", "text": "Maschine", "machine": None}
+    if editor.campus.sessions.get(editor.id):
+        assert reader.last("caption")["text"] == "Maschine"
+
     editor.end()
     assert archived(editor, 1)["de"] == ("Maschine", None)
+    for rest in ("lines?lang=de", "edits", "download?lang=de", "download?lang=de&format=vtt"):
+        shown = student.get(f"{editor.page}/{rest}").text
+        assert "Maschine" in shown and "Jacobi-Matrix" not in shown
+    found = [editor.page in student.get(f"/archive?q={word}").text for word in ("Maschine", "nennen")]
+    assert found == [True, False]
+
+
+def test_a_translation_that_is_used_again_is_not_replaced_by_the_machines(editor, student):
+    student.read(editor.course, lang="de")
+    editor.correct(1, RIGHT_GERMAN, "de")
+    editor.correct(1, RIGHT)
+    assert editor.correct(1, RIGHT_GERMAN, "de", seen="").status_code == 200
+    for job in editor.campus.bus.sent(m.Translate):
+        editor.campus.bus.emit(m.Translated(job.job, ("Maschine",) * len(job.texts)))
+    assert editor.row(1)["translated"]["text"] == RIGHT_GERMAN
+    editor.end()
+    assert archived(editor, 1)["de"][0] == RIGHT_GERMAN
+
+
+def test_an_incomplete_form_is_refused_with_its_cause(kept):
+    assert "`seen`" in send(kept.lecturer, f"{kept.editor}/lines/1", lang="en", text=RIGHT).json["error"]
+    assert "first" in kept.cut(first="one", last=2).json["error"]
 
 
 def test_the_editor_gets_only_what_has_changed(editor):

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.editing.editor import send
 
 BANNER = "1 request for a cut"
@@ -27,6 +29,32 @@ def test_without_the_code_one_asks_and_learns_that_it_was_cut(kept, campus, ada,
     kept.cut(first=2, last=2, requests=request["id"])
     assert "has cut the passage" in stranger.get(receipt).text
     assert BANNER not in ada.get("/teach").text
+
+
+@pytest.mark.parametrize("archived", [False, True])
+def test_the_server_decides_which_requests_a_cut_answers(kept, student, archived):
+    receipts = [ask(student, kept, query=query).location for query in ("line=0", "line=2", "")]
+    if archived:
+        kept.end()
+    kept.cut(first=0, last=1, requests="2")
+    assert ["has cut the passage" in student.get(each).text for each in receipts] == [True, False, False]
+    assert [each["id"] for each in kept.poll()["requests"]] == [2, 3]
+
+
+@pytest.mark.parametrize("query", ["line=2", ""])
+def test_a_request_is_closed_once_its_passage_is_gone_and_no_sooner(kept, student, ada, campus, query):
+    def close(request_id):
+        return send(ada, f"{kept.editor}/requests/{request_id}/close").json
+
+    ask(student, kept, "The first line", "line=0")
+    assert close(1) == {"error": "This passage has not been cut."}
+    kept.cut(first=2, last=2)
+    receipt = ask(student, kept, query=query).location
+    assert "error" in close(1)
+    assert close(2) == close(2) == {}
+    assert "has cut the passage" in student.get(receipt).text
+    assert [each["id"] for each in kept.poll()["requests"]] == [1]
+    assert b"My question" not in campus.stored_bytes()
 
 
 def test_a_refusal_needs_a_reason_which_replaces_the_message(kept, campus, ada):

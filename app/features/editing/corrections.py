@@ -21,8 +21,11 @@ class Conflict(AudimaxError):
         self.current = current
 
 
-def correct(lines: Lines, line_id: int, lang: str, typed: str, seen: str) -> None:
-    """The machine's own text, typed again, makes the line the machine's again."""
+def correct(lines: Lines, line_id: int, lang: str, typed: str, seen: str) -> list[Caption]:
+    """The machine's own text, typed again, makes the line the machine's again.
+
+    Returns the translations that people had written and that are now made anew.
+    """
     versions = lines.versions(line_id)
     if not versions:
         raise AudimaxError(_("This line was cut, or is not finished yet."))
@@ -40,6 +43,8 @@ def correct(lines: Lines, line_id: int, lang: str, typed: str, seen: str) -> Non
             for translated in versions.keys() - {lang}:
                 translations().want(lines.lecture, translated)
     flags.settle(lines.lecture, line_id, lang, "corrected")
+    renewed = versions.values() if old is spoken and text != old.text else ()
+    return [line for line in renewed if line.source and line.machine is not None]
 
 
 def _untranslated(spoken: Caption, lang: str) -> Caption:

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections.abc import Collection
 from typing import Literal
 
 from msgspec import Struct
@@ -13,7 +14,9 @@ from app.core.i18n import _
 from app.features.editing.access import may_cut
 from app.features.editing.remarks import messages_home
 from app.features.editing.wording import typed_wording
-from app.lectures.lines import is_stored
+from app.lectures.erasure import recorded_cuts
+from app.lectures.events import PassageCut
+from app.lectures.lines import Lines, is_stored
 from app.lectures.records import Lecture, get_lecture
 from engine.errors import AudimaxError
 
@@ -64,12 +67,29 @@ def message(lecture: Lecture, request_id: int) -> str:
     return next((text for (text,) in messages_home(lecture).execute(sql, [request_id, lecture.id])), "")
 
 
-def decide(lecture: Lecture, request_id: int, reason: str | None = None) -> None:
-    """With a `reason` it is declined. Either way the person's message is deleted."""
+def follow_cut(event: PassageCut) -> None:
+    """A cut answers the requests about its lines."""
+    lines = range(event.cut.first_line, event.cut.last_line + 1)
+    requests = open_requests(event.lecture.id)
+    _decide(
+        event.lecture, [each.id for each in requests if each.line_id is not None and each.line_id in lines]
+    )
+
+
+def accept(lecture: Lecture, request_ids: Collection[int]) -> bool:
+    """On the lecturer's word that these are cut. False if one of them cannot be, and so stays open."""
+    lines, has_cuts = Lines(lecture), bool(recorded_cuts(db(), lecture.id))
+    named = [each for each in open_requests(lecture.id) if each.id in request_ids]
+    cut = [
+        each.id for each in named if has_cuts and (each.line_id is None or not lines.versions(each.line_id))
+    ]
+    _decide(lecture, cut)
+    return len(cut) == len(named)
+
+
+def decline(lecture: Lecture, request_id: int, reason: str) -> None:
     if any(each.id == request_id for each in open_requests(lecture.id)):
-        _set_message(lecture, request_id, "" if reason is None else typed_wording(reason))
-        update(db(), "cut_requests", request_id, state="accepted" if reason is None else "declined")
-        scrub(messages_home(lecture))
+        _decide(lecture, [request_id], typed_wording(reason))
 
 
 def waiting_for(user: User) -> list[Waiting]:
@@ -89,6 +109,15 @@ def waiting_for(user: User) -> list[Waiting]:
         for lecture_id, title, count in db().execute(sql, values).fetchall()
         if (lecture := get_lecture(db(), lecture_id)) and is_stored(lecture) and may_cut(user, lecture)
     ]
+
+
+def _decide(lecture: Lecture, request_ids: Collection[int], reason: str = "") -> None:
+    """With a `reason` they are declined. Either way the person's message is deleted."""
+    for request_id in request_ids:
+        _set_message(lecture, request_id, reason)
+        update(db(), "cut_requests", request_id, state="declined" if reason else "accepted")
+    if request_ids:
+        scrub(messages_home(lecture))
 
 
 def _set_message(lecture: Lecture, request_id: int, text: str) -> None:

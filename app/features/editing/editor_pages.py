@@ -6,6 +6,7 @@ from typing import Any
 
 from flask import Blueprint, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
+from msgspec import Struct
 
 from app.campus.access import team_course
 from app.campus.accounts.roles import acting_user
@@ -13,6 +14,7 @@ from app.campus.terms import store
 from app.core.context import db
 from app.core.engine_state import engine_state
 from app.core.events import publish
+from app.core.forms import read_form
 from app.core.i18n import _, format_moment, language_name
 from app.features.editing import cut_requests, cuts, flags
 from app.features.editing.access import editable_lecture, may_cut
@@ -30,6 +32,38 @@ from engine.languages import language_code
 blueprint = Blueprint("edit", __name__, url_prefix="/teach/<int:course_id>/edit")
 
 CLOCK = re.compile(r"(?:(\d{1,2})[:.])?(\d{1,4})[:.]([0-5]\d)")
+
+
+class Correction(Struct):
+    lang: str
+    text: str
+    seen: str
+
+
+class Dismissal(Struct):
+    lang: str
+
+
+class NewTerm(Struct):
+    text: str
+    lang: str
+    into: str = ""
+    translation: str = ""
+
+
+class Passage(Struct):
+    """The lines `first` to `last`, or else the times `start` to `end`."""
+
+    first: int | None = None
+    last: int | None = None
+    start: str = ""
+    end: str = ""
+    requests: str = ""
+    """The ids of requests that name no line, and that the lecturer says it answers."""
+
+
+class Refusal(Struct):
+    reason: str
 
 
 @blueprint.get("")
@@ -69,6 +103,7 @@ def lines(course_id: int, lecture_id: int) -> ResponseReturnValue:
     stamp = flags.stamp(lecture)
     return jsonify(
         cursor=cursor,
+        whole=ids is None,
         rows=[row for _id, versions in by_line if (row := _row(*versions))],
         stamp=stamp,
         flags=None if stamp == request.args.get("stamp") else flags.open_flags(stored),
@@ -82,26 +117,27 @@ def lines(course_id: int, lecture_id: int) -> ResponseReturnValue:
 
 @blueprint.post("/<int:lecture_id>/lines/<int:line_id>")
 def save(course_id: int, lecture_id: int, line_id: int) -> ResponseReturnValue:
-    stored, form = Lines(editable_lecture(course_id, lecture_id)), request.form
+    stored, form = Lines(editable_lecture(course_id, lecture_id)), read_form(Correction)
+    lang = language_code(form.lang)
     try:
-        correct(stored, line_id, language_code(form["lang"]), form["text"], form["seen"])
+        renewed = [_version(line) for line in correct(stored, line_id, lang, form.text, form.seen)]
     except Conflict as conflict:
         return jsonify(error=str(conflict), current=conflict.current), 409
-    return jsonify(_version(stored.versions(line_id)[language_code(form["lang"])]))
+    return _version(stored.versions(line_id)[lang]) | ({"renewed": renewed} if renewed else {})
 
 
 @blueprint.post("/<int:lecture_id>/lines/<int:line_id>/dismiss")
 def dismiss(course_id: int, lecture_id: int, line_id: int) -> ResponseReturnValue:
-    flags.settle(editable_lecture(course_id, lecture_id), line_id, request.form["lang"], "dismissed")
+    flags.settle(editable_lecture(course_id, lecture_id), line_id, read_form(Dismissal).lang, "dismissed")
     return {}
 
 
 @blueprint.post("/<int:lecture_id>/terms")
 def add_term(course_id: int, lecture_id: int) -> ResponseReturnValue:
     editable_lecture(course_id, lecture_id)
-    form = request.form
-    fixed = {language_code(form["into"]): form["translation"]} if form.get("translation") else {}
-    term = store.typed_term(form["text"], language_code(form["lang"]), fixed, keep=False)
+    form = read_form(NewTerm)
+    fixed = {language_code(form.into): form.translation} if form.translation else {}
+    term = store.typed_term(form.text, language_code(form.lang), fixed, keep=False)
     store.add(db(), course_id, [term])
     publish(store.GlossaryChanged(course_id))
     return {"message": _("%(term)s is in the glossary.", term=term.text)}
@@ -109,17 +145,20 @@ def add_term(course_id: int, lecture_id: int) -> ResponseReturnValue:
 
 @blueprint.route("/<int:lecture_id>/cut", methods=["GET", "POST"])
 def cut(course_id: int, lecture_id: int) -> ResponseReturnValue:
-    """Of the lines `first` to `last`, or else of the times `start` to `end`. GET only says what would go."""
-    stored, values = Lines(editable_lecture(course_id, lecture_id, to_cut=True)), request.values
-    first, last = values.get("first", type=int), values.get("last", type=int)
-    if first is not None and last is not None:
-        planned = cuts.cut_of_lines(stored, first, last)
+    """GET only says what would go."""
+    stored, linked = Lines(editable_lecture(course_id, lecture_id, to_cut=True)), request.args
+    if request.method == "POST":
+        passage = read_form(Passage)
     else:
-        planned = cuts.cut_of_time(stored, _typed_seconds(values["start"]), _typed_seconds(values["end"]))
+        first, last = linked.get("first", type=int), linked.get("last", type=int)
+        passage = Passage(first, last, linked.get("start", ""), linked.get("end", ""))
+    if passage.first is not None and passage.last is not None:
+        planned = cuts.cut_of_lines(stored, passage.first, passage.last)
+    else:
+        planned = cuts.cut_of_time(stored, _typed_seconds(passage.start), _typed_seconds(passage.end))
     if request.method == "POST":
         erasure.cut(stored.lecture, planned)
-        for request_id in re.findall(r"\d{1,18}", values.get("requests", "")):
-            cut_requests.decide(stored.lecture, int(request_id))
+        cut_requests.accept(stored.lecture, {int(each) for each in re.findall(r"\d{1,18}", passage.requests)})
     return {
         "first": planned.first_line,
         "last": planned.last_line,
@@ -128,10 +167,18 @@ def cut(course_id: int, lecture_id: int) -> ResponseReturnValue:
     }
 
 
+@blueprint.post("/<int:lecture_id>/requests/<int:request_id>/close")
+def close(course_id: int, lecture_id: int, request_id: int) -> ResponseReturnValue:
+    """For a request whose passage an earlier cut has taken."""
+    if not cut_requests.accept(editable_lecture(course_id, lecture_id, to_cut=True), [request_id]):
+        raise AudimaxError(_("This passage has not been cut."))
+    return {}
+
+
 @blueprint.post("/<int:lecture_id>/requests/<int:request_id>/decline")
 def decline(course_id: int, lecture_id: int, request_id: int) -> ResponseReturnValue:
     lecture = editable_lecture(course_id, lecture_id, to_cut=True)
-    cut_requests.decide(lecture, request_id, request.form["reason"])
+    cut_requests.decline(lecture, request_id, read_form(Refusal).reason)
     return {}
 
 

@@ -2,11 +2,13 @@
 
 import hashlib
 
-from flask import Blueprint, render_template, request, session
+from flask import Blueprint, render_template, session
 from flask.typing import ResponseReturnValue
 from limits import parse
+from msgspec import Struct
 
 from app.campus.access import readable_course
+from app.core.forms import read_form
 from app.core.i18n import _
 from app.core.security import limiter
 from app.features.editing import flags
@@ -20,6 +22,11 @@ blueprint = Blueprint("lines", __name__)
 ONCE = parse("1/hour")
 
 
+class Flag(Struct):
+    lang: str
+    suggestion: str | None = None
+
+
 def _browser() -> str:
     """Tells browsers apart for the limits, which are held in memory only."""
     return hashlib.sha256(session.get("csrf_token", "").encode()).hexdigest()[:16]
@@ -29,8 +36,8 @@ def _browser() -> str:
 @limiter.limit("20/minute", key_func=_browser)
 @limiter.limit("3000/minute")
 def flag(course_id: int, lecture_id: int, line_id: int) -> ResponseReturnValue:
-    lecture = lecture_of(readable_course(course_id), lecture_id)
-    line = Lines(lecture).versions(line_id).get(request.form["lang"])
+    lecture, form = lecture_of(readable_course(course_id), lecture_id), read_form(Flag)
+    line = Lines(lecture).versions(line_id).get(form.lang)
     if line is None:
         raise AudimaxError(_("This line is not finished yet, or no longer stored."))
 
@@ -38,7 +45,7 @@ def flag(course_id: int, lecture_id: int, line_id: int) -> ResponseReturnValue:
         key = hashlib.sha256(repr((_browser(), lecture_id, line_id, line.lang, line.text, what)).encode())
         return limiter.limiter.hit(ONCE, "flag", key.hexdigest())
 
-    if (typed := request.form.get("suggestion")) is not None:
+    if (typed := form.suggestion) is not None:
         flags.suggest(lecture, line, text := typed_wording(typed), count=int(is_new(text)))
     if (counts := is_new()) or typed is not None:
         flags.flag(lecture, line, count=int(counts))

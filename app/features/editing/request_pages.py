@@ -11,6 +11,7 @@ from app.campus.access import may_read
 from app.campus.courses import Course, get_course
 from app.core.context import db, now, settings
 from app.core.database import fetch_all
+from app.core.forms import read_form
 from app.core.i18n import _, local_time
 from app.core.pages import found
 from app.core.security import limiter
@@ -22,6 +23,10 @@ from engine.errors import AudimaxError
 blueprint = Blueprint("cut_requests", __name__, url_prefix="/cut-requests")
 
 TITLE_LIKENESS = 85
+
+
+class Asking(Struct):
+    message: str = ""
 
 
 class Held(Struct, frozen=True):
@@ -52,7 +57,7 @@ def new(lecture_id: int) -> ResponseReturnValue:
     error, stored = None, is_stored(held.lecture)
     if request.method == "POST" and stored:
         try:
-            receipt = cut_requests.ask(held.lecture, line_id, request.form.get("message", ""))
+            receipt = cut_requests.ask(held.lecture, line_id, read_form(Asking).message)
             return redirect(url_for(".receipt", receipt=receipt), 303)
         except AudimaxError as refusal:
             error = str(refusal)

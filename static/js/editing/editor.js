@@ -1,13 +1,12 @@
 // The editor's page: it keeps the rows current, and turns keys and buttons into actions.
 import { duration } from "../live/time.js";
 import { _, byId, element, setText } from "../page.js";
-import { get } from "../request.js";
 import { cellAt, cells, current, restore, revert, save, unsaved } from "./editor/cells.js";
 import { openCut, showRequests, tick } from "./editor/cutting.js";
 import { acceptFirst, nextFlagged, showFlags } from "./editor/flags.js";
 import { openTerm } from "./editor/glossary.js";
 import { drawRows } from "./editor/rows.js";
-import { base, list, rowOf, say, sheet } from "./editor/sheet.js";
+import { base, list, rowById, rowOf, say, sheet } from "./editor/sheet.js";
 
 const EVERY_MS = 1500;
 const menu = byId("language");
@@ -19,23 +18,50 @@ let heardCuts = 0;
 async function refresh() {
   clearTimeout(timer);
   const turn = ++asked;
-  const answer = await get(`${base}/lines`, { lang: wanted, cursor, stamp });
+  const options = { headers: { Accept: "application/json" }, redirect: "manual" };
+  const response = await fetch(`${base}/lines?${new URLSearchParams({ lang: wanted, cursor, stamp })}`, options).catch(() => null);
+  const answer = (await response?.json().catch(() => null)) ?? { error: _("There is no connection to the server. Try again in a moment.") };
   if (turn !== asked) return; // it left before a save, and would bring the old text back
   timer = setTimeout(() => document.hidden || refresh(), EVERY_MS);
   byId("offline").hidden = !answer.error;
+  if (response?.type === "opaqueredirect") return shutOut(_("You are signed out. Copy what is not saved, then reload the page."), true);
+  if ([403, 404].includes(response?.status)) return shutOut(_("This lecture has been deleted, or you may no longer edit it."));
   if (answer.error) return setText(byId("offline"), answer.error);
   const follows = answer.running && !list.contains(document.activeElement) && scrollY + innerHeight > document.body.scrollHeight - 40;
   const first = !list.childElementCount;
   ({ cursor, stamp } = answer);
+  if (answer.whole) keepOnly(answer.rows.map(({ id }) => rowById(id)));
   drawRows(answer.rows, wanted);
   if (answer.flags) showFlags(answer.flags);
-  showRequests(answer.requests);
+  showRequests(answer.requests, answer.cuts.length > 0);
   showLanguages(answer.languages);
   showAudio(answer);
   byId("running").hidden = !answer.running;
   byId("no-lines").hidden = list.childElementCount > 0;
   if (first && location.hash) goToLink();
   else if (follows && answer.rows.length) scrollTo(0, document.body.scrollHeight);
+}
+
+/** The dialogs quote lines too. */
+function keepOnly(rows) {
+  const staying = new Set(rows);
+  const gone = [...list.children].filter((row) => !staying.has(row));
+  if (!gone.length) return;
+  for (const row of gone) row.remove();
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  byId("term-line").replaceChildren();
+}
+
+/** A page that is refused cannot learn what has been erased, so it shows nothing. */
+function shutOut(cause, keepsUnsaved = false) {
+  [cursor, stamp] = ["", ""];
+  keepOnly(keepsUnsaved ? cells().filter(unsaved).map(rowOf) : []);
+  showFlags([]);
+  showRequests([], false);
+  showAudio({ playable: false, cuts: [] });
+  byId("running").hidden = true;
+  say("");
+  setText(byId("offline"), cause);
 }
 
 function showLanguages(languages) {

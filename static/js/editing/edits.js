@@ -1,15 +1,19 @@
 // Corrections and cuts on the live page, beyond what captions bring: they stop when the live log is purged.
-import { feed, view } from "../live/reader.js";
-import { byId } from "../page.js";
-import { editsOf, isCut, requote } from "./notes.js";
+import { erasedAmong, isCut } from "../archive/erased.js";
+import { dropAnnouncements, feed, view } from "../live/reader.js";
+import { editsOf, requote } from "./notes.js";
 
-/** Without `edits`, they are fetched. */
-export async function applyEdits(lectureId, edits) {
-  const { cuts, captions, error } = edits ?? (await editsOf(document.body.dataset.course, lectureId));
-  if (error) return;
-  requote(lectureId, captions, cuts);
-  if (!captions.length) byId("announcements").replaceChildren();
-  if (byId("line-menu").matches(":popover-open") && isCut(cuts, byId("line-menu").dataset.line)) byId("line-menu").hidePopover();
+/** For a lecture that has left the live log, after pushes may have been missed. */
+export async function catchUp(lecture) {
+  const { gone, cuts } = (await erasedAmong([lecture]))[lecture.id];
+  if (gone) return feed.erase(lecture.id);
+  applyEdits({ lecture: lecture.id, cuts, captions: [], ...(await editsOf(document.body.dataset.course, lecture.id)) });
+}
+
+export function applyEdits({ lecture, cuts, captions }) {
+  requote(lecture, captions, cuts);
+  if (lecture !== feed.lecture?.lecture) return;
+  if (!captions.length) dropAnnouncements();
   if (feed.status.lecture) return;
 
   const ids = new Set([...feed.lines.keys()].filter((id) => isCut(cuts, id)));

@@ -1,5 +1,6 @@
 // Draws highlights and notes on the lines, live and in the archive, and opens a line's menu.
 import { _, byId, element, setText, stored } from "../page.js";
+import { requoteLines } from "./notes.js";
 
 const STEPS = { ArrowUp: "previousElementSibling", ArrowDown: "nextElementSibling" };
 const list = byId("lines");
@@ -12,14 +13,17 @@ export function markLines(source, lecture, tapOpens) {
     const own = marks();
     for (const row of list.children) if (!ids || ids.has(Number(row.dataset.id)) || !buttonOf(row)) drawRow(row, own[row.dataset.id]);
   };
-  new MutationObserver(() => draw(new Set())).observe(list, { childList: true });
+  new MutationObserver(() => {
+    draw(new Set());
+    // The menu quotes its line, and would store it again.
+    if (!list.querySelector(".chosen") && byId("line-menu").matches(":popover-open")) byId("line-menu").hidePopover();
+  }).observe(list, { childList: true });
   addEventListener("storage", () => draw());
   draw();
-  source.addEventListener("lines", async ({ detail }) => {
-    await null; // by then `lecture()` is that of these lines
+  source.addEventListener("lines", ({ detail }) => {
     const own = marks();
     const ids = [...detail.ids].filter((id) => own[id]);
-    if (ids.length) (await import("./notes.js")).requoteLines(lecture().id, source.lines, ids);
+    if (ids.length) requoteLines(lecture().id, source.lines, ids);
   });
 
   // A tap that closes a card or ends a selection is not meant for the line.
@@ -30,8 +34,9 @@ export function markLines(source, lecture, tapOpens) {
     const row = target.closest(".line");
     const tapped = tapOpens() && !busy && !selects() && !target.closest("a, button, .term");
     if (!row || !(tapped || target.closest(".line-button, .own-note"))) return;
+    const { openMenu } = await import("./menu.js");
     const line = source.lines.get(Number(row.dataset.id));
-    (await import("./menu.js")).openMenu(lecture(), line, row, () => draw(new Set([line.id])));
+    if (row.isConnected) openMenu(lecture(), line, row, () => draw(new Set([line.id])));
   });
 
   // The buttons are one stop for Tab, at a line in view. Arrows lead to the others.

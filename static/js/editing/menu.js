@@ -106,7 +106,6 @@ export function openMenu(lecture, line, row, redraw) {
   );
   document.querySelector(".line.chosen")?.classList.remove("chosen");
   row.classList.add("chosen");
-  menu.dataset.line = id;
   if (!menu.matches(":popover-open")) menu.showPopover();
   place(row);
   highlight.focus({ preventScroll: true });

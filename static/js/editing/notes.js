@@ -1,12 +1,13 @@
 // A student's highlights and notes. They stay in this browser, by lecture and line id.
+import { erasedAmong, isCut } from "../archive/erased.js";
 import { stored } from "../page.js";
 import { get } from "../request.js";
 
 const KEY = /^audimax\.notes\.(\d+)$/;
 
 /**
- * `{ course, title, startedAt, lines }`. By line id, `lines` holds `{ highlight, note, start, quotes }`,
- * `quotes` being the sentence by language: a lecture that is not kept has no other copy of it.
+ * `{ course, title, startedAt, erased, lines }`. By line id, `lines` holds `{ highlight, note, start, quotes }`,
+ * `quotes` being the sentence by language. They last as long as the server has the text.
  */
 export const notebook = (lectureId) => stored.get(`notes.${lectureId}`) ?? { lines: {} };
 
@@ -35,12 +36,27 @@ export function revise(lectureId, change) {
   }
 }
 
-export const isCut = (cuts, id) => cuts.some(([first, last]) => first <= id && id <= last);
+const isQuoted = (line) => Object.keys(line.quotes).length > 0;
+
+export const eraseQuotes = (lectureId) =>
+  revise(lectureId, (book) => {
+    book.erased = true;
+    for (const line of Object.values(book.lines)) line.quotes = {};
+  });
+
+/** Of all lectures. Only the server's answer drops a quote, never its silence. */
+export async function dropErasedQuotes() {
+  const quoted = lectureIds().map((id) => ({ id, ...notebook(id) })).filter(({ lines }) => Object.values(lines).some(isQuoted));
+  for (const [id, { gone, cuts }] of Object.entries(await erasedAmong(quoted))) {
+    if (gone) eraseQuotes(id);
+    else requote(id, [], cuts);
+  }
+}
 
 /** Keeps the quotes in step with corrections and with `cuts`, which are ranges of ids. The student's own words stay. */
 export function requote(lectureId, captions, cuts = []) {
   const { lines } = notebook(lectureId);
-  if (!captions.some(({ id }) => lines[id]) && !Object.keys(lines).some((id) => isCut(cuts, id))) return;
+  if (!captions.some(({ id }) => lines[id]) && !Object.entries(lines).some(([id, line]) => isQuoted(line) && isCut(cuts, id))) return;
   revise(lectureId, (book) => {
     for (const { id, lang, text } of captions) {
       const quotes = book.lines[id]?.quotes;

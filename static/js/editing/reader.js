@@ -1,18 +1,13 @@
 // Notes and flags on the live page.
-import { feed } from "../live/reader.js";
+import { feed, whenFollowed } from "../live/reader.js";
 import { _, byId, element, stored } from "../page.js";
+import { applyEdits, catchUp } from "./edits.js";
 import { markLines } from "./marks.js";
+import { dropErasedQuotes, eraseQuotes } from "./notes.js";
 
 const HINT_MS = 45_000;
 
-// Its lines stay on the page after the status has forgotten it.
-let lecture = {};
-const catchUp = async (edits) => (await import("./edits.js")).applyEdits(lecture.id, edits);
-
-function followed() {
-  if (feed.status?.lecture) lecture = { id: feed.status.lecture, startedAt: feed.status.started_at };
-  else if (lecture.id) catchUp();
-}
+const lecture = () => ({ id: feed.lecture?.lecture, startedAt: feed.lecture?.started_at });
 
 /** Nothing shows that a line can be tapped, so each browser is told once. */
 function hint() {
@@ -26,7 +21,10 @@ function hint() {
 }
 
 if (!stored.get("hinted")) feed.addEventListener("lines", hint);
-followed();
-feed.addEventListener("followed", followed);
-feed.socket.on("edited", (edits) => edits.lecture === lecture.id && catchUp(edits));
-markLines(feed, () => lecture, () => true);
+whenFollowed(() => {
+  dropErasedQuotes();
+  if (feed.lecture && !feed.status.lecture) catchUp(lecture());
+});
+feed.socket.on("edited", applyEdits);
+feed.socket.on("erased", (erased) => eraseQuotes(erased.lecture));
+markLines(feed, lecture, () => true);

@@ -1,5 +1,6 @@
 // One line in one language, typed over in place. Leaving it saves it.
 import { _, element } from "../../page.js";
+import { showRenewed } from "./renewed.js";
 import { button, list, rowOf, say, send } from "./sheet.js";
 
 /** By cell: the `stored` version that its text started from, the `newest` one, and the save under way. */
@@ -39,15 +40,16 @@ export async function save(cell) {
   const state = states.get(cell);
   while (state.saving) await state.saving;
   if (!unsaved(cell)) return;
-  const text = typed(cell);
+  const [text, id] = [typed(cell), rowOf(cell).dataset.id];
   if (!text) return fail(cell, _("A line cannot be empty. Esc brings its text back."));
-  const answer = await (state.saving = send(`lines/${rowOf(cell).dataset.id}`, { lang: cell.lang, text, seen: state.stored.text }));
+  const answer = await (state.saving = send(`lines/${id}`, { lang: cell.lang, text, seen: state.stored.text }));
   state.saving = null;
   if (answer.current !== undefined) return conflict(cell, answer);
   if (answer.error) return fail(cell, answer.error, button(_("Try again"), () => save(cell)));
   state.stored = answer;
   state.touched = typed(cell) !== text;
   show(cell, answer);
+  showRenewed(id, answer.renewed);
   say(_("Saved."));
 }
 

@@ -7,8 +7,6 @@ import { base, button, list, rowById, rowOf, say, send } from "./sheet.js";
 
 const dialog = byId("cut");
 let requests = [];
-/** The request that the lecturer is choosing a passage for. */
-let accepting = null;
 
 const ticked = () => [...list.querySelectorAll(".when :checked")].map(rowOf);
 const between = (first, last) => [...list.children].filter((row) => first <= Number(row.dataset.id) && Number(row.dataset.id) <= last);
@@ -42,16 +40,18 @@ async function confirmCut(passage) {
   setText(byId("cut-span"), `${duration(plan.start)}–${duration(Math.ceil(plan.end))}`);
   byId("cut-text").replaceChildren(...between(plan.first, plan.last).map((row) => element("p", { dir: "auto" }, row.querySelector(".cell").textContent)));
   byId("cut-requests").replaceChildren(
-    ...requests.map(({ id, line, asked, message }) => {
-      const checked = id === accepting || (line !== null && plan.first <= line && line <= plan.last);
+    ...requests.flatMap(({ id, line, asked, message }) => {
+      // The server settles a request with its line. Only the lecturer can tell where one without a line belongs.
+      const covered = line !== null && plan.first <= line && line <= plan.last;
+      if (!covered && rowById(line)) return [];
       const label = element("span", {}, _("This settles the request of %(time)s", { time: asked }), element("small", { dir: "auto" }, message));
-      return element("label", { className: "choice" }, element("input", { type: "checkbox", value: id, checked }), label);
+      return element("label", { className: "choice" }, element("input", { type: "checkbox", value: id, checked: covered, disabled: covered }), label);
     }),
   );
   setText(byId("cut-problem"), "");
   form.onsubmit = async (event) => {
     event.preventDefault();
-    const settled = [...form.querySelectorAll(":checked")].map((box) => box.value);
+    const settled = [...form.querySelectorAll(":checked:enabled")].map((box) => box.value);
     const { error } = await send("cut", { ...passage, requests: settled });
     if (error) return setText(byId("cut-problem"), error);
     dialog.close();
@@ -61,11 +61,12 @@ async function confirmCut(passage) {
   dialog.showModal();
 }
 
-export function showRequests(open) {
+export function showRequests(open, hasCuts) {
   if (!dialog) return;
   const gone = requests.filter(({ id }) => !open.some((each) => each.id === id));
   for (const { id } of gone) byId(`request-${id}`).remove();
   byId("requests").querySelector("ul").append(...open.filter(({ id }) => !byId(`request-${id}`)).map(requestItem));
+  for (const { id, line } of open) byId(`request-${id}`).querySelector(".cut-already").hidden = !hasCuts || Boolean(rowById(line));
   byId("requests").hidden = !open.length;
   requests = open;
 }
@@ -78,21 +79,24 @@ function requestItem({ id, line, asked, message }) {
   about.append(asked, ...(row ? [" · ", element("a", { href: `#line-${line}` }, _("Line at %(time)s", { time: duration(row.dataset.start) }))] : []));
   text.textContent = message;
   const accept = () => {
-    accepting = id;
-    if (rowById(line)) choose([rowById(line)]);
+    choose([rowById(line)].filter(Boolean));
     (rowById(line) ?? list.firstElementChild)?.querySelector(".cell").focus();
     say(_("Tick the first and the last line of the passage, then press Cut."));
   };
-  item.querySelector(".row").prepend(button(_("Accept and choose the passage"), accept, "primary"));
-  item.querySelector("form").onsubmit = async (event) => {
-    event.preventDefault();
-    const { error } = await send(`requests/${id}/decline`, { reason: event.target.reason.value });
+  async function decide(how, values) {
+    const { error } = await send(`requests/${id}/${how}`, values);
     say(error ?? "", error);
+  }
+  item.querySelector(".row").prepend(button(_("Accept and choose the passage"), accept, "primary"), button(_("It is cut already"), () => decide("close"), "cut-already"));
+  item.querySelector("form").onsubmit = (event) => {
+    event.preventDefault();
+    decide("decline", { reason: event.target.reason.value });
   };
   return item;
 }
 
 list.addEventListener("change", ({ target }) => target.matches(".when input") && tick(rowOf(target), target.checked));
+dialog?.addEventListener("close", () => dialog.open || byId("cut-text").replaceChildren());
 byId("cut-by-time")?.addEventListener("submit", (event) => {
   event.preventDefault();
   confirmCut(Object.fromEntries(new FormData(event.target)));

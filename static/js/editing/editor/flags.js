@@ -1,6 +1,7 @@
 // Readers' flags and suggestions, below their line.
 import { _, byId, element, languageName, setText } from "../../page.js";
 import { current } from "./cells.js";
+import { showRenewed } from "./renewed.js";
 import { button, list, rowById, rowOf, say, send } from "./sheet.js";
 
 const drawn = new WeakMap();
@@ -37,7 +38,8 @@ function block({ line_id, lang, source, count, text, suggestions }) {
   async function decide(path, values) {
     const row = rowById(line_id);
     if (row.querySelector(".flags").contains(document.activeElement)) row.querySelector(".cell").focus({ preventScroll: true });
-    const { error } = await send(`lines/${line_id}${path}`, { lang, ...values });
+    const { error, renewed } = await send(`lines/${line_id}${path}`, { lang, ...values });
+    showRenewed(line_id, renewed);
     say(error ?? _("Saved."), error);
   }
   const language = languageName(lang);
