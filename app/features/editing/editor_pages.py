@@ -111,7 +111,7 @@ def lines(course_id: int, lecture_id: int) -> ResponseReturnValue:
         languages=_languages(stored) if has_news else [],
         running=lecture.state != "ended",
         playable=lecture.state == "ended" and audio_store().path(lecture_id).exists(),
-        cuts=[(cut.start_s, cut.end_s) for cut in erasure.recorded_cuts(db(), lecture_id)],
+        cuts=[(c.start_s, c.end_s) for c in erasure.recorded_cuts(db(), lecture_id) if c.end_s > c.start_s],
     )
 
 

@@ -159,7 +159,7 @@ def question(survey_id: int, question_id: int | None = None) -> ResponseReturnVa
             return _saved(survey)
         except AudimaxError as refusal:
             error = str(refusal)
-    values = request.form if error else _form_values(old or Question("scale", {}))
+    values = _form_values(old or Question("scale", {}))
     html = render_template(
         "study/surveys/question.html", survey=survey, old=old, values=values, items=ITEMS, error=error
     )
