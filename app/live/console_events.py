@@ -30,7 +30,21 @@ class Hello(Struct):
     name: sender_events.SenderName
 
 
-class Claim(Struct):
+class Wish(Struct, kw_only=True):
+    """It may arrive late or twice, so it can say what the console showed when it was made."""
+
+    lecture: Count | None = None
+
+
+class Resume(Wish):
+    take: Count | None = None
+
+
+class Extend(Wish):
+    stops_at: float | None = None
+
+
+class Claim(Wish):
     source: Literal["browser", "hall"] = "browser"
     take_over: bool = False
 
@@ -41,7 +55,7 @@ class Start(Claim):
     keep_audio: bool = False
 
 
-class Language(Struct):
+class Language(Wish):
     lang: LanguageName
 
 
@@ -50,21 +64,25 @@ def register() -> None:
     on_event(CONSOLE, "ready", Struct, ready)
     on_event(CONSOLE, "start", Start, start)
     on_event(CONSOLE, "claim", Claim, claim)
-    on_event(CONSOLE, "pause", Struct, lambda _nothing: control.pause(_session()))
-    on_event(CONSOLE, "resume", Struct, lambda _nothing: control.resume(_session()))
-    on_event(CONSOLE, "stop", Struct, lambda _nothing: control.stop(_session()))
-    on_event(CONSOLE, "extend", Struct, lambda _nothing: hall_microphone.extend(_session()))
-    on_event(CONSOLE, "language", Language, lambda wish: control.switch_language(_session(), wish.lang))
+    on_event(CONSOLE, "pause", Wish, lambda wish: control.pause(_session(wish)))
+    on_event(CONSOLE, "resume", Resume, resume)
+    on_event(CONSOLE, "stop", Wish, lambda wish: control.stop(_session(wish)))
+    on_event(CONSOLE, "extend", Extend, extend)
+    on_event(CONSOLE, "language", Language, lambda wish: control.switch_language(_session(wish), wish.lang))
 
 
 def connect(hello: Hello) -> None:
     user = signed_in_user()
-    if user is None or not standing(user, hello.course) or not get_course(db(), hello.course):
-        raise AudimaxError(_("Sign in as a lecturer of this course."))
+    if user is None:
+        raise AudimaxError(
+            _("You are signed out, or your account is disabled. To go on, sign in from another tab.")
+        )
+    if not standing(user, hello.course) or not get_course(db(), hello.course):
+        raise AudimaxError(_("Your account is not in this course's team."))
     try:
         validate_csrf(hello.csrf)
-    except ValidationError:
-        raise AudimaxError(_("This page has expired. Reload it.")) from None
+    except ValidationError:  # the page fetches a new token by itself
+        raise AudimaxError(_("This browser has signed in again. Reconnecting…")) from None
     for other in senders().consoles_of(hello.course):
         if (other.name, other.user_id) == (hello.name, user.id):  # its old connection, not timed out yet
             senders().dismiss(other, _("This page has expired. Reload it."))
@@ -106,14 +124,14 @@ def start(wish: Start) -> dict[str, Any] | None:
 
 def claim(wish: Claim) -> dict[str, Any] | None:
     """Make this console, or the hall's computer, the sender of the running lecture."""
-    console, session = _console(), _session()
+    console, session = _console(), _session(wish)
     if session.lecture.user_id != console.user_id:
         raise AudimaxError(_("Only the one who speaks can change the microphone."))
     booked = current_booking(console.course_id, console.user_id)
     sender = _sender(wish, console, booked)
     if sender == session.lecture.sender:
         return None
-    if senders().of(session.lecture) and not wish.take_over:
+    if senders().of(session.lecture) not in (None, console) and not wish.take_over:
         return {"error": _("Another device is sending this lecture's audio."), "can_take_over": True}
     if booked and sender == HALL_SENDER and sessions().in_hall(booked.booking.hall_id) not in (None, session):
         raise AudimaxError(
@@ -125,6 +143,19 @@ def claim(wish: Claim) -> dict[str, Any] | None:
     return None
 
 
+def resume(wish: Resume) -> None:
+    session = _session(wish)
+    if session.lecture.state == "paused" and wish.take not in (None, session.lecture.take):
+        raise AudimaxError(_("The lecture has changed since you pressed Resume, so it is still paused."))
+    control.resume(session)
+
+
+def extend(wish: Extend) -> None:
+    session = _session(wish)
+    if wish.stops_at is None or (session.lecture.stops_at or 0) <= wish.stops_at:
+        hall_microphone.extend(session)
+
+
 def _console() -> Console:
     console = senders().consoles.get(socket_id())
     if console is None or not console.standing():
@@ -132,10 +163,13 @@ def _console() -> Console:
     return console
 
 
-def _session() -> Session:
-    if session := sessions().running(_console().course_id):
-        return session
-    raise AudimaxError(_("No lecture is running."))
+def _session(wish: Wish) -> Session:
+    session = sessions().running(_console().course_id)
+    if session is None:
+        raise AudimaxError(_("No lecture is running."))
+    if wish.lecture not in (None, session.lecture.id):
+        raise AudimaxError(_("That lecture has ended, and another is running. Nothing was changed."))
+    return session
 
 
 def _sender(wish: Claim, console: Console, booked: CurrentBooking | None) -> str:

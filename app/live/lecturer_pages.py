@@ -4,6 +4,7 @@ from datetime import datetime, time
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from flask_wtf.csrf import generate_csrf
 from msgspec import Struct
 
 from app.campus import bookings, courses, halls
@@ -16,7 +17,7 @@ from app.core.context import db, now, settings
 from app.core.engine_state import engine_state
 from app.core.forms import read_form
 from app.core.i18n import _, format_moment, local_time
-from app.core.pages import found, go_back, is_loopback, public_url
+from app.core.pages import found, go_back, is_loopback, public_url, qr_code
 from app.core.typed import typed_moment
 from app.lectures import consent, erasure
 from app.lectures.consent import Choices, Purpose
@@ -101,8 +102,10 @@ def create_course() -> ResponseReturnValue:
 
 
 @blueprint.get("/<int:course_id>/console")
-def console(course_id: int) -> str:
+def console(course_id: int) -> ResponseReturnValue:
     course = team_course(course_id)
+    if request.accept_mimetypes.best == "application/json":  # an open console, after a new sign-in
+        return {"csrf": generate_csrf()}
     user = acting_user()
     booked = current_booking(course_id, user.id)
     return render_template(
@@ -120,9 +123,15 @@ def console(course_id: int) -> str:
 
 
 @blueprint.get("/<int:course_id>/code")
-def show_code(course_id: int) -> str:
+def show_code(course_id: int) -> ResponseReturnValue:
+    """An open page says which code it has `shown`, and is sent a newer one."""
     course = team_course(course_id)
-    return render_template("live/code.html", course=course, join_url=_join_url(course))
+    if request.args.get("shown") == course.shown_code:
+        return {}
+    url = _join_url(course)
+    if "shown" in request.args:
+        return {"code": course.shown_code, "url": url, "qr": qr_code(url)}
+    return render_template("live/code.html", course=course, join_url=url)
 
 
 @blueprint.get("/<int:course_id>")

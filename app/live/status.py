@@ -97,6 +97,7 @@ def console_state(console: Console, status: Status) -> dict[str, Any]:
         last = live_log().last_spoken(lecture.id, 2)
         state["running"] = {
             "source": source,
+            "take": lecture.take,
             "connected": sender is not None,
             "own": lecture.user_id == console.user_id,
             "stops_at": lecture.stops_at if source == "hall" else None,

@@ -1,54 +1,14 @@
 """The lecturer's page in Chromium, whose microphone hears a tone."""
 
-import time
-
 import numpy as np
 import pytest
-import socketio
 from playwright.sync_api import expect
 
-from app.campus import bookings, halls
 from engine.bus import messages as m
 from tests.support.browsing import PHONE, TONE_HZ, Visitors, launch, plain_tab
+from tests.support.consoles import Console, Hall
 from tests.support.harness import READY
 from tests.support.servers import Relay, until
-
-
-class Console:
-    def __init__(self, server, page, url=None, course=None):
-        self.server, self.page, self.course = server, page, course or server.own_course()
-        self.audio_frames = 0
-        page.on("websocket", lambda socket: socket.on("framesent", self._count))
-        server.sign_in(page, server.lecturer_of(self.course), url)
-        page.locator("main a.primary").click()
-
-    def _count(self, frame):
-        self.audio_frames += isinstance(frame, bytes)
-
-    def tap(self, name):
-        self.page.get_by_role("button", name=name).click()
-
-    def start(self):
-        opened = len(self.server.sent(m.Open))
-        self.tap("Start captions")
-        self.stream = until(lambda: self.server.sent(m.Open)[opened:])[0].stream
-        self.wait_for(0.3)
-        return self
-
-    def samples(self):
-        """All that reached the engine, which must have no gap."""
-        pcm = b""
-        for audio in self.server.sent(m.Audio, self.stream):
-            assert 2 * audio.offset <= len(pcm)
-            pcm = pcm[: 2 * audio.offset] + audio.pcm
-        return np.frombuffer(pcm, "<i2")
-
-    def seconds(self):
-        return len(self.samples()) / 16_000
-
-    def wait_for(self, more_seconds):
-        wanted = self.seconds() + more_seconds
-        until(lambda: self.seconds() >= wanted)
 
 
 @pytest.mark.parametrize("rate", [44_100, 48_000])
@@ -63,7 +23,7 @@ def test_two_taps_send_audio_at_its_true_pitch(visit, server, rate):
     assert np.abs(np.fft.rfft(second)).argmax() == pytest.approx(TONE_HZ, abs=2)
     assert np.abs(second).max() == pytest.approx(8000, rel=0.1)
     assert page.locator("#level").evaluate("meter => meter.value") == pytest.approx(-12, abs=2)
-    console.tap("End the lecture")
+    console.end()
     until(lambda: server.sent(m.Close, console.stream))
 
 
@@ -192,22 +152,17 @@ def test_a_microphone_that_cannot_be_had_is_explained(playwright, server):
 
 
 def test_a_phone_starts_pauses_and_extends_the_halls_microphone(visit, server):
-    course, now, orders = server.own_course(), int(time.time()), []
-    with server.database() as db:
-        hall = halls.create_hall(db, "Audimax")
-        db["halls"].update(hall.id, {"key_hash": halls.hash_key("secret")})
-        bookings.create_booking(db, course.id, hall.id, now, now + 120)
-    computer = socketio.Client(reconnection=False)
-    computer.on("order", lambda order: orders.append(order["capture"]), "/hall")
-    computer.connect(server.url, auth={"key": "secret", "name": "hall-computer"}, namespaces=["/hall"])
-    phone = Console(server, visit(viewport=PHONE), course=course)
+    hall = Hall(server)
+    phone = Console(server, visit(viewport=PHONE), course=hall.course)
     expect(phone.page.get_by_label("Microphone")).to_have_value("hall")
     phone.tap("Start captions")
     expect(phone.page.locator("#warnings")).to_contain_text("will go off soon")
     phone.tap("Extend")
     expect(phone.page.locator("#warnings")).not_to_contain_text("will go off soon")
-    for name, state in (("Pause", "Paused"), ("Resume", "Live"), ("End the lecture", "Ended")):
+    for name, state in (("Pause", "Paused"), ("Resume", "Live")):
         phone.tap(name)
         expect(phone.page.locator("#state")).to_have_text(state)
-    until(lambda: orders == [True, False, True, False])
+    phone.end()
+    expect(phone.page.locator("#state")).to_have_text("Ended")
+    until(lambda: hall.orders == [True, False, True, False])
     assert phone.audio_frames == 0

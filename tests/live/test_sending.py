@@ -29,6 +29,37 @@ def test_a_second_sender_is_refused_until_it_takes_over(campus, ada, course, con
     assert [audio.offset for audio in campus.bus.sent(m.Audio)] == [0, 16_000]
 
 
+@pytest.mark.parametrize("event", ["pause", "resume", "stop", "extend", "language", "claim"])
+def test_a_late_wish_does_not_touch_the_next_lecture(campus, course, console, event):
+    meant = console.last("order")["lecture"]
+    console.ask("stop")
+    console.ask("start")
+    before = campus.sessions.running(course.id).lecture
+    assert "another is running" in console.ask(event, lecture=meant, lang="de")["error"]
+    assert campus.sessions.running(course.id).lecture == before
+
+
+def test_a_late_resume_does_not_undo_a_later_pause(console):
+    console.ask("pause")
+    take = console.last("state")["running"]["take"]
+    assert console.ask("resume", take=take) == console.ask("resume", take=take) == {}
+    console.ask("pause")
+    assert "still paused" in console.ask("resume", take=take)["error"]
+    assert not console.last("order")["capture"]
+
+
+def test_a_console_hands_its_own_lecture_to_the_hall_without_being_asked(campus, ada, course):
+    hall = campus.hall()
+    campus.book(course, hall)
+    computer, console = campus.hall_computer(hall), ada.console(course)
+    console.ask("start")
+    assert console.ask("claim", source="hall") == {}
+    assert computer.last("order")["capture"]
+    stops_at = console.last("state")["running"]["stops_at"]
+    assert console.ask("extend", stops_at=stops_at) == console.ask("extend", stops_at=stops_at) == {}
+    assert console.last("state")["running"]["stops_at"] == stops_at + 15 * 60
+
+
 def test_a_reloaded_console_goes_on_and_leaves_a_gap_to_be_marked(campus, ada, course, console):
     console.audio(0)
     console.leave()

@@ -8,9 +8,9 @@ from playwright.sync_api import expect
 
 from engine.bus import messages as m
 from tests.archive.lectures import keep, path
-from tests.live.test_console_page import Console
 from tests.live.test_reader_page import Lecture, connected
 from tests.support.browsing import PHONE
+from tests.support.consoles import Console
 from tests.support.harness import line
 from tests.support.servers import until
 
@@ -63,7 +63,7 @@ def test_both_sides_are_told_what_becomes_of_a_lecture(server, visit, kept):
     server.caption(console.stream, line(0, "Good morning."))
     expect(student.locator("#tap-hint")).to_be_visible()
     expect(student.locator("#recorded")).to_be_visible(visible=kept)
-    console.tap("End the lecture")
+    console.end()
     until(lambda: server.sent(m.Close, console.stream))
     server.emit(m.Closed(console.stream))
     expect(student.locator("#ended")).to_be_in_viewport()

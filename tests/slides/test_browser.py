@@ -69,6 +69,7 @@ def test_slides_follow_the_speech_the_presenter_and_the_archive(server, visit):
         stream, *(line(number, TALK[3], start=600 + number, end=601 + number) for number in (2, 3, 4))
     )
     console.click("#stop")
+    console.click("#confirm-stop")
     until(lambda: server.sent(m.Close))
     server.emit(m.Closed(stream))
     until(lambda: server.database()["kept_lines"].count)

@@ -145,6 +145,24 @@ def test_the_microphone_is_open_only_while_the_lecture_is_live(room, run):
     assert [each.offset for each in room.heard()] == list(range(0, 1600 * len(room.heard()), 1600))
 
 
+def test_a_source_that_runs_ahead_is_put_right_and_goes_on(room, run):
+    class Hasty(Microphone):
+        """200 seconds in no time, and then the true pace."""
+
+        ahead = iter([bytes(32_000)] * 200)
+
+        def listen(self):
+            yield from self.ahead
+            yield from super().listen()
+
+    computer = run(Hasty())
+    room.start()
+    until(lambda: sum(each.pcm == TENTH for each in room.heard()) > 5)
+    ends = [each.offset + len(each.pcm) // 2 for each in room.heard()]
+    assert [each.offset for each in room.heard()[1 : len(ends)]] == ends[:-1]
+    assert 120 < ends[-1] / 16_000 < 200 and computer.error is None
+
+
 def test_a_second_computer_is_refused_unless_it_takes_over_and_a_revoked_key_ends_it(room, run):
     first = run(Microphone())
     room.start()

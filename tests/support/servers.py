@@ -162,6 +162,8 @@ class Relay:
 
     def __init__(self, server):
         self._target, self._open, self.works = ("127.0.0.1", server.port), [], True
+        self._passing = threading.Event()
+        self._passing.set()
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
         threading.Thread(target=self._accept, daemon=True).start()
@@ -172,8 +174,16 @@ class Relay:
             with contextlib.suppress(OSError):
                 self._open.pop().shutdown(socket.SHUT_RDWR)
 
-    def mend(self):
+    def drop_packets(self):
+        """A black hole: neither end is told, and what they send waits to be sent again."""
+        self._passing.clear()
+
+    def mend(self, old_connections=True):
+        """Without `old_connections` those stay silent for good, as after a change of network."""
         self.works = True
+        if not old_connections:
+            self._passing = threading.Event()
+        self._passing.set()
 
     def _accept(self):
         while True:
@@ -184,11 +194,13 @@ class Relay:
             far = socket.create_connection(self._target)
             self._open += [near, far]
             for ends in ((near, far), (far, near)):
-                threading.Thread(target=self._copy, args=ends, daemon=True).start()
+                threading.Thread(target=self._copy, args=(*ends, self._passing), daemon=True).start()
 
     @staticmethod
-    def _copy(source, sink):
+    def _copy(source, sink, passing):
         with contextlib.suppress(OSError):
             while data := source.recv(65536):
+                passing.wait()
                 sink.sendall(data)
+            passing.wait()
             sink.shutdown(socket.SHUT_WR)

@@ -1,13 +1,17 @@
 // This device's microphone, as chunks of 16 kHz samples.
 import { _ } from "../page.js";
 
+const WORKLET = new URL("worklet.js", import.meta.url);
+
 export class Microphone {
+  /** Of the open one; "" for the default. */
+  deviceId = null;
   #context = null;
   #stream = null;
-  #deviceId = null;
 
   constructor(onChunk, onLost) {
     Object.assign(this, { onChunk, onLost });
+    fetch(WORKLET).then((response) => response.text(), () => {}); // into the cache, so that opening needs no network
     // iOS suspends a context for a call, and lets only a tap wake it.
     addEventListener("click", () => this.#context?.resume());
   }
@@ -30,7 +34,7 @@ export class Microphone {
 
   /** Call it from a click, which Safari needs. Throws an error whose message says what to do. */
   async open(deviceId) {
-    if (this.isOpen && deviceId === this.#deviceId) return;
+    if (deviceId === this.deviceId) return;
     if (Microphone.obstacle()) throw new Error(Microphone.obstacle());
     const context = new AudioContext(); // at the device's own rate: Firefox refuses others
     context.resume();
@@ -38,7 +42,7 @@ export class Microphone {
     try {
       const raw = { autoGainControl: false, echoCancellation: false, noiseSuppression: false };
       stream = await navigator.mediaDevices.getUserMedia({ audio: deviceId ? { ...raw, deviceId: { exact: deviceId } } : raw });
-      await context.audioWorklet.addModule(new URL("worklet.js", import.meta.url));
+      await context.audioWorklet.addModule(WORKLET);
     } catch (error) {
       release(context, stream);
       throw new Error(explain(error));
@@ -52,12 +56,12 @@ export class Microphone {
       this.close();
       this.onLost();
     };
-    [this.#context, this.#stream, this.#deviceId] = [context, stream, deviceId];
+    [this.#context, this.#stream, this.deviceId] = [context, stream, deviceId];
   }
 
   close() {
     release(this.#context, this.#stream);
-    this.#context = this.#stream = null;
+    this.#context = this.#stream = this.deviceId = null;
   }
 }
 

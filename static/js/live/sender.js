@@ -11,6 +11,7 @@ export class Sender {
   #chunks = [];
   #next = 0;
   #inTouch = false;
+  #gapSince = null;
 
   constructor(socket) {
     this.socket = socket;
@@ -19,7 +20,14 @@ export class Sender {
     socket.on("settled", ({ lecture, offset }) => lecture === this.order.lecture && this.#forgetBefore(offset));
   }
 
+  /** The microphone has gone. The time until its next chunk is skipped, so that readers see a gap. */
+  markGap() {
+    this.#gapSince ??= performance.now();
+  }
+
   push(samples) {
+    if (this.#gapSince && this.order.capture) this.#next += Math.round(((performance.now() - this.#gapSince) / 1000) * RATE);
+    this.#gapSince = null;
     if (!this.order.capture || this.held) return;
     const chunk = { offset: this.#next, end: (this.#next += samples.length), pcm: samples.buffer };
     this.#chunks.push(chunk);
@@ -29,11 +37,11 @@ export class Sender {
 
   #obey(order) {
     if (order.lecture !== this.order.lecture) {
-      [this.#chunks, this.#next] = [[], order.next];
+      [this.#chunks, this.#next, this.#gapSince] = [[], order.next, null];
     } else if (order.take !== this.order.take) {
       // Paused from another device while this one was out of touch: what is unsent may be private.
       if (this.order.capture) this.#chunks = this.#chunks.filter((chunk) => chunk.end <= order.offset);
-      this.#next = order.next;
+      [this.#next, this.#gapSince] = [order.next, null];
     }
     [this.order, this.#inTouch] = [order, true];
     if (order.capture) for (const chunk of this.#chunks) if (chunk.end > order.offset) this.#send(chunk);
