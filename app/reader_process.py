@@ -1,4 +1,4 @@
-"""A reader process. It ends with its standard input, and so with the main process."""
+"""A reader process: it holds the sockets that the main process hands to it."""
 
 # ruff: noqa: E402
 
@@ -8,32 +8,28 @@ monkey.patch_all()
 
 import os
 import socket
-import sys
-from pathlib import Path
 
 import gevent
-from gevent.fileobject import FileObjectPosix
 
 from app.core.settings import load_settings
 from app.core.transport.http import WebServer
 from app.core.transport.message_queue import Listener
-from app.core.transport.pipe import Outbox
 from app.core.transport.process import log_to_stderr, shorten_pauses
 from app.factory import create_reader_app
 from app.live.reader_events import ReaderEvents
 from app.live.reader_processes.lectures import MainLectures
 from app.live.reader_processes.messages import LARGEST_HEAD, ORDERS
-from engine.bus.framing import read_messages
+from engine.processes import Parent
 
 
-def main(data: str, channel: str, door: str) -> None:
+def main(parent: Parent, channel: str, door: str) -> None:
     log_to_stderr()
-    settings = load_settings(data=Path(data))
+    settings = load_settings()
     assert settings.redis_url
     queue = Listener(settings.redis_url, channel)
     app = create_reader_app(settings, queue)
     with app.app_context():
-        lectures = MainLectures(queue, Outbox(FileObjectPosix(1, "wb")))
+        lectures = MainLectures(queue, parent)
         ReaderEvents(lectures).register()
         server = WebServer(("127.0.0.1", 0), app, behind_proxy=False)  # never started: it listens nowhere
         server.update_environ()
@@ -44,7 +40,7 @@ def main(data: str, channel: str, door: str) -> None:
             gevent.spawn(_take_connections, socket.socket(fileno=int(door)), server),
         ):
             task.link(lambda _task: os._exit(1))  # half a process would be worse than a new one
-        for order in read_messages(FileObjectPosix(0, "rb"), ORDERS):
+        for order in parent.messages(ORDERS):
             lectures.obey(order)
 
 
@@ -53,8 +49,3 @@ def _take_connections(door: socket.socket, server: WebServer) -> None:
         head, descriptors, _flags, _address = socket.recv_fds(door, LARGEST_HEAD, 1)
         for descriptor in descriptors:
             gevent.spawn(server.take_over, socket.socket(fileno=descriptor), head)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
-    os._exit(0)

@@ -13,10 +13,9 @@ import gevent
 from gevent.fileobject import FileObjectPosix
 
 from app.core.settings import Settings, load_settings
-from app.core.transport.pipe import Outbox
 from app.server import serve
-from engine.bus.framing import EVENTS, read_messages
-from engine.bus.messages import Command, Event, Unavailable
+from engine.bus.messages import EVENTS, Command, Event, Unavailable
+from engine.processes import Outbox, read_messages
 
 
 class PipedBus:

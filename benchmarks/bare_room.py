@@ -16,8 +16,8 @@ from gevent.pywsgi import WSGIServer
 
 from app.lectures.display import for_readers
 from app.lectures.log import Entry
-from engine.bus.framing import EVENTS, read_messages
-from engine.bus.messages import Captioned
+from engine.bus.messages import EVENTS, Captioned
+from engine.processes import read_messages
 
 app = Flask(__name__)
 socketio = SocketIO(app, async_mode="gevent")

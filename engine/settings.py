@@ -29,3 +29,9 @@ class EngineSettings(BaseSettings):
     """With it, the server starts no engine of its own, and `audimax worker` takes its halls."""
     max_halls: PositiveInt | None = None
     """Streams that one worker accepts; by default what it measures that it can carry."""
+
+    def for_child(self) -> dict[str, str]:
+        """The environment in which a child process's `EngineSettings()` are these."""
+        values = self.model_dump(include=set(EngineSettings.model_fields))
+        plain = {n: v.get_secret_value() if isinstance(v, SecretStr) else v for n, v in values.items()}
+        return {f"AUDIMAX_{name.upper()}": str(value or "") for name, value in plain.items()}

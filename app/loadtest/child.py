@@ -12,9 +12,9 @@ import psutil
 
 from app.live.reader_processes.messages import CHILD
 from app.loadtest.wire import HOST
-from engine.bus.framing import write_message
 from engine.bus.messages import Event
 from engine.errors import AudimaxError
+from engine.processes import framed
 
 SERVER = ("-P", "-m", "app.scripted_server")
 
@@ -27,13 +27,7 @@ class Child:
         self._others = [each for each in self._main.children() if CHILD in each.cmdline()]
 
     def emit(self, event: Event) -> None:
-        write_message(self, event)  # type: ignore[arg-type]
-
-    def write(self, data: bytes) -> None:
-        self._stdin.write(data)
-
-    def flush(self) -> None:
-        """The event loop does."""
+        self._stdin.write(framed(event))
 
     def memory(self) -> int:
         return sum(process.memory_info().rss for process in (self._main, *self._others))

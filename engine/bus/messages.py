@@ -6,7 +6,7 @@ restart: it announces `Ready` again, and the app opens its streams anew.
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 from engine.caption import Caption, Word
 from engine.glossary import Glossary
@@ -206,3 +206,6 @@ Event = (
     | Unavailable
     | Alive
 )
+
+COMMANDS: msgpack.Decoder[Command] = msgpack.Decoder(Command)
+EVENTS: msgpack.Decoder[Event] = msgpack.Decoder(Event)

@@ -5,19 +5,14 @@ moment. So a hall never waits for a job, at the price of a second copy of the mo
 """
 
 import contextlib
-import os
-import pickle
-import subprocess
-import sys
+import signal
 import threading
 from collections.abc import Callable
 
-import psutil
-
-from engine.bus.framing import EVENTS, read_messages, write_message
-from engine.bus.messages import LONGEST_PIECE_S, Event, Failed, Transcribe
+from engine.bus.messages import EVENTS, LONGEST_PIECE_S, Event, Failed, Transcribe
 from engine.caption import SAMPLE_RATE
 from engine.models.device import Device
+from engine.processes import Child
 from engine.settings import EngineSettings
 
 QUIET_S = 3.0
@@ -30,11 +25,13 @@ class TranscriptionJobs:
     """No method waits for the child. `emit` is called from a thread of its own."""
 
     def __init__(self, settings: EngineSettings, device: Device, emit: Callable[[Event], None]) -> None:
-        self._settings, self._device, self._emit = settings, device, emit
+        model = settings.recording_model or settings.speech_model
+        self._environment = settings.model_copy(update={"speech_model": model}).for_child()
+        self._device, self._emit = device, emit
         self._changed = threading.Condition()
         self._waiting: dict[str, Transcribe] = {}
         self._running: str | None = None
-        self._child: psutil.Popen | None = None
+        self._child: Child[Event] | None = None
         self._thread: threading.Thread | None = None
         self._held_until: float | None = None
         self._stopped = False
@@ -62,30 +59,29 @@ class TranscriptionJobs:
             self._waiting.pop(name, None)
             if name == self._running:
                 self._running = None
-                self._signal(psutil.Process.kill)
+                self._signal(signal.SIGKILL)
 
     def give_way(self, halls_speak: bool, now: float) -> None:
         """Call it before every round of passes, and now and then when there is none."""
         with self._changed:
             if halls_speak:
                 if self._held_until is None:
-                    self._signal(psutil.Process.suspend)
+                    self._signal(signal.SIGSTOP)
                 self._held_until = now + QUIET_S
             elif self._held_until is not None and now >= self._held_until:
                 self._held_until = None
-                self._signal(psutil.Process.resume)
+                self._signal(signal.SIGCONT)
                 self._changed.notify()
 
     def stop(self) -> None:
         with self._changed:
             self._stopped, self._running = True, None
-            self._signal(psutil.Process.kill)
+            self._signal(signal.SIGKILL)
             self._changed.notify()
 
-    def _signal(self, send: Callable[[psutil.Process], None]) -> None:
+    def _signal(self, number: int) -> None:
         if self._child:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                send(self._child)
+            self._child.send_signal(number)
 
     def _serve(self) -> None:
         while not self._stopped:
@@ -109,31 +105,25 @@ class TranscriptionJobs:
         answer = None
         with contextlib.suppress(OSError):
             child = self._child or self._start()
-            write_message(child.stdin, job)
-            answer = next(read_messages(child.stdout, EVENTS), None)
+            child.send(job)
+            answer = child.receive()
         with self._changed:
             wanted, self._running = self._running is not None, None
         if wanted:
             self._emit(answer or Failed(job.job, "The process that transcribes recordings has stopped."))
         return wanted and answer is not None and not isinstance(answer, Failed)
 
-    def _start(self) -> psutil.Popen:
-        # -P: a folder called `engine` in the working directory must not stand in for ours.
-        command = [sys.executable, "-P", "-m", "engine.transcription.child", str(os.getpid())]
-        child = psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    def _start(self) -> Child[Event]:
+        child = Child("engine.transcription.child", EVENTS, nice=19, environment=self._environment)
+        child.send(self._device)
         with self._changed:
             self._child = child
             if self._held_until is not None:
-                self._signal(psutil.Process.suspend)
-        values = self._settings.model_dump(include=set(EngineSettings.model_fields))
-        values["speech_model"] = self._settings.recording_model or self._settings.speech_model
-        pickle.dump((values, self._device), child.stdin)
+                self._signal(signal.SIGSTOP)
         return child
 
     def _unload(self) -> None:
         with self._changed:
-            self._signal(psutil.Process.kill)
             child, self._child = self._child, None
         if child:
-            with contextlib.suppress(BrokenPipeError), child:
-                pass  # leaving closes its pipes and reaps it
+            child.end()

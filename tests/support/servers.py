@@ -19,7 +19,7 @@ from app.campus import courses
 from app.campus.accounts import users
 from app.operations.data_folder import open_database
 from engine.bus import messages as m
-from engine.bus.framing import COMMANDS, read_messages, write_message
+from engine.processes import read_messages, write_message
 from tests.support.harness import PASSWORD, PASSWORD_HASH, READY, csrf_token
 
 ROOT = Path(__file__).parents[2]
@@ -117,7 +117,7 @@ class ScriptedServer(Server):
         return super().stop()
 
     def _listen(self):
-        for command in read_messages(self.process.stdout, COMMANDS):
+        for command in read_messages(self.process.stdout, m.COMMANDS):
             self.commands.append(command)
 
     def emit(self, event):

@@ -57,12 +57,14 @@ class Listing:
     """Some items and the number of the others, put into words only when shown."""
 
     items: list[object]
-    separator: str = ", "
+
+    def shortened(self) -> list[object]:
+        shown, others = self.items[:MOST_NAMED], len(self.items) - MOST_NAMED
+        return [*shown, Refusal(N_("(and %(count)s more)"), count=others)] if others > 0 else shown
 
     def __str__(self) -> str:
-        shown, others = self.items[:MOST_NAMED], len(self.items) - MOST_NAMED
-        rest = [Refusal(N_("(and %(count)s more)"), count=others)] if others > 0 else []
-        return " ".join([self.separator.join(map(str, shown)), *map(str, rest)])
+        words = [str(item) for item in self.shortened()]
+        return " ".join([", ".join(words[:MOST_NAMED]), *words[MOST_NAMED:]])
 
 
 @dataclass

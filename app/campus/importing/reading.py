@@ -40,7 +40,8 @@ def read_here(path: Path, options: Options) -> Reading:
 
         read_sheets_into(tables.split_text(text) if text else tables.read_sheets(path), reading)
     if reading.problems:
-        raise Refusal(N_("Nothing was imported. %(problems)s"), problems=Listing(reading.problems, " "))
+        problems = Listing(reading.problems).shortened()
+        raise Refusal(N_("Nothing was imported. %(problems)s"), problems=problems)
     if not (reading.entries or reading.whole_series or reading.notes()):
         raise Refusal(N_("It holds no lectures."))
     return reading

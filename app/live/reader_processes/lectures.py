@@ -7,20 +7,20 @@ from app.core.context import services
 from app.core.i18n import _
 from app.core.sockets import READ, hang_up
 from app.core.transport.message_queue import Listener
-from app.core.transport.pipe import Outbox
 from app.live.audience import audience
 from app.live.reader_processes.messages import BEAT_S, AskStatus, CheckReaders, Report, Show
 from app.live.status import Status
 from engine.errors import AudimaxError
+from engine.processes import Parent
 
 STATUS_DUE_S = 5
 GATHER_S = 0.05
 
 
 class MainLectures:
-    def __init__(self, queue: Listener, outbox: Outbox) -> None:
+    def __init__(self, queue: Listener, parent: Parent) -> None:
         self._audience = audience()
-        self._socketio, self._queue, self._outbox = services().socketio, queue, outbox
+        self._socketio, self._queue, self._parent = services().socketio, queue, parent
         self._statuses: dict[int, Status] = {}
         self._asked: dict[int, Event] = {}
         self._changed: set[int] = set()
@@ -28,10 +28,10 @@ class MainLectures:
 
     def status(self, course_id: int) -> Status:
         if course_id not in self._statuses:
-            if course_id not in self._asked:
-                self._asked[course_id] = Event()
-                self._outbox.put(AskStatus(course_id))
-            self._asked[course_id].wait(STATUS_DUE_S)
+            if not (answered := self._asked.get(course_id)):
+                answered = self._asked[course_id] = Event()
+                self._parent.send(AskStatus(course_id))
+            answered.wait(STATUS_DUE_S)
         if not self._queue.all_stored:
             hang_up()  # the newest lines are in the main process's memory, and it will keep this reader
         if course_id not in self._statuses or not self._queue.all_stored:
@@ -69,4 +69,4 @@ class MainLectures:
             }
             for course_id in changed - attended:  # the main process keeps only attended ones up to date
                 self._statuses.pop(course_id, None)
-            self._outbox.put(Report(self._queue.works, languages))
+            self._parent.send(Report(self._queue.works, languages))

@@ -1,4 +1,4 @@
-"""What the main process and a reader process tell each other over its standard input and output."""
+"""What the main process and a reader process tell each other."""
 
 from msgspec import msgpack
 

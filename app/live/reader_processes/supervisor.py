@@ -1,10 +1,8 @@
 """The main process's side: it starts reader processes, watches them and hands connections to them."""
 
 import logging
-import os
+import signal
 import socket
-import subprocess
-import sys
 import time
 from collections import Counter
 from urllib.parse import parse_qs
@@ -17,7 +15,6 @@ from app.core.context import services
 from app.core.deferred_writes import writes
 from app.core.scheduler import scheduler
 from app.core.transport.message_queue import Publisher
-from app.core.transport.pipe import Outbox
 from app.live.audience import audience
 from app.live.reader_events import OwnLectures
 from app.live.reader_processes.messages import (
@@ -30,7 +27,7 @@ from app.live.reader_processes.messages import (
     Show,
 )
 from app.live.status import Status
-from engine.bus.framing import read_messages
+from engine.processes import Child
 
 log = logging.getLogger(__name__)
 
@@ -47,8 +44,7 @@ class ReaderProcess:
         self.languages: dict[int, Counter[str | None]] = {}
         self._app, self._lectures, self._queue = app, OwnLectures(), queue
         self._settings = services().settings
-        self._process: subprocess.Popen[bytes] | None = None
-        self._outbox: Outbox | None = None
+        self._child: Child[AskStatus | Report] | None = None
         self._door: socket.socket | None = None
         self._takes_readers_until, self._patience_s = 0.0, 0
 
@@ -57,12 +53,12 @@ class ReaderProcess:
         return time.monotonic() < self._takes_readers_until
 
     def send_status(self, course_id: int, status: Status) -> None:
-        if self._outbox:
-            self._outbox.put(Show(course_id, status))
+        if self._child:
+            self._child.send(Show(course_id, status))
 
     def check_readers(self) -> None:
-        if self._outbox:
-            self._outbox.put(CheckReaders())
+        if self._child:
+            self._child.send(CheckReaders())
 
     def take(self, head: bytes, connection: socket.socket) -> bool:
         if not (self._door and self.takes_readers):
@@ -78,7 +74,7 @@ class ReaderProcess:
         while True:
             started_at = time.monotonic()
             try:
-                log.warning("A reader process stopped with status %d. Starting it again.", self._run())
+                log.warning("A reader process stopped with status %s. Starting it again.", self._run())
             except Exception:
                 log.exception("A reader process failed")
             lasted = time.monotonic() - started_at > LONGEST_RESTART_WAIT_S
@@ -88,40 +84,35 @@ class ReaderProcess:
     def kill_if_hung(self) -> None:
         """Once a second. Time in which the main process itself stood still does not count."""
         self._patience_s -= 1
-        if self._process and self._patience_s < 0:
+        if self._child and self._patience_s < 0:
             log.error("A reader process has not answered for %d s.", HUNG_AFTER_S)
-            self._process.kill()
+            self._child.send_signal(signal.SIGKILL)
 
-    def _run(self) -> int:
+    def _run(self) -> int | None:
         self._door, far_end = socket.socketpair(socket.AF_UNIX, socket.SOCK_DGRAM)
         self._door.setblocking(False)
-        arguments = [str(self._settings.data), self._queue.channel, str(far_end.fileno())]
-        proxy = str(self._settings.trusted_proxy or "")
+        environment = {
+            "AUDIMAX_DATA": str(self._settings.data),
+            "AUDIMAX_REDIS_URL": self._queue.redis_url,
+            "AUDIMAX_TRUSTED_PROXY": str(self._settings.trusted_proxy or ""),
+        }
         with far_end:
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", CHILD, *arguments],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                pass_fds=[far_end.fileno()],
-                env=os.environ | {"AUDIMAX_REDIS_URL": self._queue.redis_url, "AUDIMAX_TRUSTED_PROXY": proxy},
-                start_new_session=True,  # Ctrl-C goes to the server, whose last captions are still to be sent
+            door = far_end.fileno()
+            child = Child(
+                CHILD, REPORTS, self._queue.channel, door, environment=environment, descriptors=[door]
             )
-        assert process.stdin and process.stdout
-        self._process, self._outbox = process, Outbox(process.stdin)
-        self._patience_s = LONGEST_START_S
+        self._child, self._patience_s = child, LONGEST_START_S
         try:
-            with process.stdout:
-                for message in read_messages(process.stdout, REPORTS):
-                    with self._app.app_context():
-                        self._handle(message)
+            while message := child.receive():
+                with self._app.app_context():
+                    self._handle(message)
         finally:
-            process.kill()
             self._door.close()
-            self._outbox.close()
-            self._process = self._outbox = self._door = None
+            self._child = self._door = None
+            status = child.end()
             with self._app.app_context():
                 self._handle(Report(False, dict.fromkeys(self.languages)))
-        return process.wait()
+        return status
 
     def _handle(self, message: AskStatus | Report) -> None:
         if isinstance(message, AskStatus):
