@@ -42,6 +42,8 @@ class Reader:
         options = {"sockopt": [(socket.SOL_SOCKET, socket.SO_RCVBUF, 8192)], "cookie": lecture.cookie}
         self.raw = open_socket(lecture.server, "&reader=1", **options)
         self.port, self.captions, self.events = self.raw.sock.getsockname()[1], [], []
+        # In another process, the live log may be ahead of the message queue. In one, a repeat is a fault.
+        self._awaits_answer, self._drops_repeats = False, "--processes" in lecture.server.options
         self.raw.send(f"40/read,{json.dumps({'course': lecture.course.id})}")
         self.admission = self.raw.recv()
 
@@ -50,11 +52,13 @@ class Reader:
         return [caption["id"] for caption in self.captions]
 
     def follow(self, **wish):
+        self._awaits_answer = True  # which holds the captions that come before it
         self.raw.send(f"42/read,1{json.dumps(['follow', wish])}")
         while not (packet := self.receive()).startswith("43"):
             pass
         [self.answer] = json.loads(packet.removeprefix("43/read,1"))
         self.captions += self.answer["captions"]
+        self._awaits_answer = False
 
     def resume(self, earlier):
         lecture, after = earlier.answer["status"]["lecture"], max(each["seq"] for each in earlier.captions)
@@ -69,8 +73,17 @@ class Reader:
         elif packet.startswith("42"):
             name, payload = json.loads(packet.removeprefix("42/read,"))
             self.events.append((name, payload))
-            self.captions += [payload] * (name == "caption")
+            if name == "missed":
+                self._awaits_answer = True
+            elif name == "caption" and not self._awaits_answer and not self._is_repeat(payload):
+                self.captions.append(payload)
         return packet
+
+    def _is_repeat(self, caption):
+        return self._drops_repeats and any(
+            (each["lang"], each["id"]) == (caption["lang"], caption["id"]) and each["seq"] >= caption["seq"]
+            for each in self.captions
+        )
 
     def read_until(self, id):
         while id not in self.ids[-1:]:

@@ -1,6 +1,7 @@
 """Several web processes and a real Redis."""
 
 import signal
+import socket
 
 import psutil
 import pytest
@@ -145,6 +146,8 @@ def test_a_page_catches_up_after_redis_has_restarted_empty(visit, server, redis,
     page, reader = visit(lecture.link), lecture.reader()
     lecture.say(range(3))
     expect(page.locator(".spoken")).to_have_count(3)
+    reader.read_until(2)
+    holding = holder(server, reader)
     redis.stop()
     try:
         lecture.say(range(3, 6))
@@ -154,11 +157,18 @@ def test_a_page_catches_up_after_redis_has_restarted_empty(visit, server, redis,
         server.emit(READY)
         assert lecture.reader().ids == list(range(6))
     finally:
+        holding.suspend()  # or a quick restart might lose nothing
         redis.start()
+        with redis.client.pubsub(ignore_subscribe_messages=True) as subscription:
+            subscription.psubscribe("*")
+            until(subscription.get_message)
+        holding.resume()
     reader.next_event("missed")  # although nothing has been said since
     assert reader.ids == [0, 1, 2]
+    lecture.say([6])
+    reader.raw.sock.recv(1, socket.MSG_PEEK)  # it overtakes the answer to `follow`
     reader.resume(reader)
-    lecture.say(range(6, 9))
+    lecture.say(range(7, 9))
     reader.read_until(8)
     assert reader.ids == list(range(9))
     expect(page.locator(".spoken")).to_have_text([f"Line {id}." for id in range(9)])
