@@ -1,4 +1,4 @@
-"""Guards app/transport/internals.py against new versions of the libraries that it reaches into."""
+"""Guards app/core/transport/internals.py against new versions of the libraries that it reaches into."""
 
 import inspect
 import re
@@ -20,7 +20,8 @@ from tests.scale.clients import open_socket
 def hall():
     """Three clients of a server in this process, which runs while they wait."""
     app = Flask(__name__)
-    sockets = create_socketio(app).server
+    with app.app_context():
+        sockets = create_socketio(app).server
     web = WebServer(("127.0.0.1", 0), app, behind_proxy=False)
     web.start()
     web.url = f"http://127.0.0.1:{web.server_port}"
