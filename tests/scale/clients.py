@@ -38,8 +38,11 @@ class Lecture:
 
 
 class Reader:
-    def __init__(self, lecture):
-        options = {"sockopt": [(socket.SOL_SOCKET, socket.SO_RCVBUF, 8192)], "cookie": lecture.cookie}
+    def __init__(self, lecture, cookie=None):
+        options = {
+            "sockopt": [(socket.SOL_SOCKET, socket.SO_RCVBUF, 8192)],
+            "cookie": cookie or lecture.cookie,
+        }
         self.raw = open_socket(lecture.server, "&reader=1", **options)
         self.port, self.captions, self.events = self.raw.sock.getsockname()[1], [], []
         # In another process, the live log may be ahead of the message queue. In one, a repeat is a fault.

@@ -2,17 +2,21 @@
 
 import signal
 import socket
+import subprocess
+import sys
 
 import psutil
 import pytest
 from playwright.sync_api import expect
 
+from app.campus import courses
+from app.campus.accounts import users
 from engine.bus import messages as m
 from tests.live.test_serve import refusal
 from tests.redis_server import RedisServer
 from tests.scale.clients import Lecture, Reader
 from tests.support.harness import READY, csrf_token, line
-from tests.support.servers import ScriptedServer, until
+from tests.support.servers import ROOT, ScriptedServer, until
 
 
 @pytest.fixture(scope="module")
@@ -97,15 +101,55 @@ def test_languages_are_counted_across_processes(server, lecture):
     until(lambda: targets() == [("de",)])
 
 
-def test_events_reach_all_processes_and_a_renewed_code_dismisses_everybody(lecture):
+def assistant_of(lecture):
+    """Returns the account, and a reader who is admitted by it alone."""
+    server = lecture.server
+    other_course = server.own_course()
+    with server.database() as db:
+        user = users.user_by_email(db, server.lecturer_of(other_course))
+        courses.add_member(db, lecture.course.id, user.id, "assistant")
+    cookies = server.session(other_course).cookies
+    reader = Reader(lecture, "; ".join(f"{name}={value}" for name, value in cookies.items()))
+    reader.follow()
+    return user, reader
+
+
+def wait_until_cut_off(reader):
+    until(lambda: reader.receive() == "41/read,")
+
+
+def test_events_reach_all_processes(lecture):
     readers = [Reader(lecture), Reader(lecture)]
     post(lecture, f"/teach/{lecture.course.id}/glossary", text="eigenvalue")
     assert [reader.next_event("glossary") for reader in readers] == [{}, {}]
+
+
+def test_a_renewed_code_cuts_off_those_who_came_with_the_old_one(server, lecture):
+    students, (_user, assistant) = [lecture.reader(), lecture.reader()], assistant_of(lecture)
+    assert {holder(server, each) for each in students} == set(reader_processes(server))
     post(lecture, f"/teach/{lecture.course.id}/code")
-    for reader in readers:
-        while reader.receive() != "41/read,":
-            pass
+    for student in students:
+        wait_until_cut_off(student)
     assert "You need this course's code" in Reader(lecture).admission
+    lecture.say([0])
+    assistant.read_until(0)
+    assert holder(server, assistant)
+
+
+@pytest.mark.parametrize("way", ["the page", "the command line"])
+def test_a_removed_assistant_is_cut_off_and_the_others_read_on(server, lecture, way):
+    students, (user, assistant) = [lecture.reader(), lecture.reader()], assistant_of(lecture)
+    assert holder(server, assistant) in {holder(server, each) for each in students} - {None}
+    if way == "the page":
+        post(lecture, f"/teach/{lecture.course.id}/assistants/{user.id}/remove")
+    else:
+        command = [sys.executable, "-m", "app", "user", "disable", user.email, "--data", server.data]
+        subprocess.run(command, cwd=ROOT, check=True)
+    wait_until_cut_off(assistant)
+    lecture.say([0])
+    for student in students:
+        student.read_until(0)
+        assert student.ids == [0]
 
 
 def test_only_json_for_readers_goes_through_redis(server, redis, lecture):
