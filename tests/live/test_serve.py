@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 
 from engine.bus import messages as m
 from tests.scale.clients import Lecture
+from tests.support.certificates import write_certificate
 from tests.support.harness import line
 from tests.support.servers import ROOT, ScriptedServer, until
 
@@ -80,11 +81,7 @@ def test_a_broken_packet_is_answered_with_the_cause(server, packet):
 
 def test_over_https_nothing_about_a_visitor_is_printed(tmp_path, monkeypatch):
     cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
-    request += " -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run(
-        ["openssl", *request.split(), "-out", cert, "-keyout", key], check=True, capture_output=True
-    )
+    write_certificate(cert, key)
     for name, path in (("AUDIMAX_TLS_CERT", cert), ("AUDIMAX_TLS_KEY", key), ("SSL_CERT_FILE", cert)):
         monkeypatch.setenv(name, str(path))
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(cert))
