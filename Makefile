@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# What the tests run, as PROGRAM or PROGRAM:PACKAGE.
+PROGRAMS := caddy chromium git mount redis-server systemd-analyze:systemd unshare:util-linux
 
 .PHONY: run install test lint pins
 
@@ -9,7 +11,9 @@ run: install
 install: .venv/installed
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 --dist loadfile $(PYTEST_ARGS)
+	@.ci/install-missing $(PROGRAMS)
+	$(BIN)/pytest -n 2 --dist loadfile --junit-xml=.venv/tests.xml $(PYTEST_ARGS)
+	@! grep -q '<skipped' .venv/tests.xml || { echo 'A test was skipped; every test must run.' >&2; exit 1; }
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -23,7 +27,9 @@ pins: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --no-header --no-annotate --group dev -c requirements.txt \
 		-o tests/requirements.txt
 
+# Debian's Python comes without the part that puts pip into an environment.
 $(BIN)/uv:
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || .ci/install-missing ensurepip:python3-venv
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
 
