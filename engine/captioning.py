@@ -5,6 +5,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Iterator
+from datetime import timedelta
 from io import BufferedIOBase
 from pathlib import Path
 
@@ -70,7 +71,7 @@ def caption_recording(path: Path, options: bus.StreamOptions, settings: EngineSe
     pcm = read_audio(path)
     model = load_speech_model(settings, choose_device(settings), live=False)
     model.whisper.require(options.lang)
-    lines = transcribe(pcm, options.lang, model.whisper, options.glossary)
+    lines = _with_warnings(transcribe(pcm, options.lang, model.whisper, options.glossary), path)
     if not options.targets:
         return lines
     translation = TranslationService(settings, model.device, events.put)
@@ -93,6 +94,18 @@ def caption_recording(path: Path, options: bus.StreamOptions, settings: EngineSe
 
     _in_background(recognise, events)
     return _until_closed(events, lambda _: None)
+
+
+def _with_warnings(lines: Iterator[Caption], path: Path) -> Iterator[Caption]:
+    """Subtitles have no place for a mark, and an empty file does not say why it is empty."""
+    has_text = False
+    for line in lines:
+        has_text |= bool(line.text)
+        if line.mark:
+            log.warning("The speech at %s could not be made out.", timedelta(seconds=int(line.start)))
+        yield line
+    if not has_text:
+        log.warning("No speech was found in %s.", path)
 
 
 def _whisper_translates_better(

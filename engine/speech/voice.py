@@ -1,12 +1,14 @@
 """Voice activity: which 32 ms frames Whisper gets to hear, and where speech breaks off."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from faster_whisper.vad import get_vad_model
 from numpy.typing import NDArray
+
+from engine.caption import SAMPLE_RATE
 
 Samples = NDArray[np.float32]
 
@@ -90,3 +92,15 @@ class VoiceGate:
             self._peak = max(self._peak * PEAK_DECAY, peak, AIMED_PEAK / MOST_GAIN)
             gains.append(AIMED_PEAK / self._peak)
         return rows * np.array(gains, np.float32)[:, None]
+
+
+def voiced_seconds(pcm: Iterable[bytes]) -> Iterator[float]:
+    """How much voice each chunk has. Digital silence is passed over, which is much quicker."""
+    gate = VoiceGate()
+    for chunk in pcm:
+        if chunk.strip(b"\0"):
+            yield (
+                sum(isinstance(item, Frame) and item.voiced for item in gate.feed(chunk))
+                * FRAME
+                / SAMPLE_RATE
+            )

@@ -9,6 +9,7 @@ import numpy as np
 import pysubs2
 import pytest
 
+from tests.recordings.samples import media
 from tests.speech.driving import AUDIO, RATE, pcm, script, spoken, wer
 
 
@@ -51,6 +52,22 @@ def test_a_text_format_holds_the_translation_alone():
         "captions", AUDIO / "en.opus", "--lang", "en", "--to", "de", "--format", "txt"
     )
     assert status == 0 and "Wasser" in output and "water" not in output
+
+
+@pytest.mark.parametrize("more", [[], ["--to", "de"]])
+def test_a_file_without_speech_says_so(tmp_path, more):
+    with wave.open(str(path := tmp_path / "empty hall.wav"), "wb") as file:
+        file.setparams((1, 2, RATE, 0, "NONE", ""))
+        file.writeframes(pcm(np.random.default_rng(0).normal(0, 100, 5 * RATE)))
+    status, output, errors = audimax("captions", path, "--lang", "en", "--format", "vtt", *more)
+    assert (status, output) == (0, "WEBVTT\n\n")
+    assert errors.splitlines()[-1] == f"No speech was found in {path}."
+
+
+def test_an_unfinished_recording_is_called_that(tmp_path):
+    (path := tmp_path / "camera.mp4").write_bytes(media("mp4", "aac", video=True)[:20_000])
+    status, output, errors = audimax("captions", path, "--lang", "en")
+    assert status and not output and "the recording is unfinished" in errors.splitlines()[-1]
 
 
 def test_no_audio_is_no_error():
