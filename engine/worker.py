@@ -209,7 +209,8 @@ class Worker:
         for caption in captions:
             self._emit(bus.Captioned(stream.name, caption))
             self.translation.update(stream.name, caption)
-        self._report(stream, at_once=stream.speech.idle and any(caption.final for caption in captions))
+        ended = stream.closing or any(caption.final for caption in captions)
+        self._report(stream, at_once=stream.speech.idle and ended)
         if stream.closing and stream.speech.idle:
             del self._streams[stream.name]
             self.translation.close(stream.name, lambda: self._emit(bus.Closed(stream.name)))

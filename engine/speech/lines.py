@@ -10,25 +10,47 @@ from engine.speech.script import in_script
 
 BREAK_AT_COMMA_FROM = 130
 BREAK_ANYWHERE_FROM = 260
+RUN_ON_FROM = 130
+"""Characters without any punctuation."""
+UNPUNCTUATED_FROM = 180
+"""Few real clauses are so long: Whisper has stopped writing punctuation."""
+LONG_PAUSE_S = 0.6
+"""It ends a line that has just begun to run on. The longer the line, the shorter the pause that will do."""
+LATE_PUNCTUATION_S = 0.3
 WIDE_CHARACTER = 3  # a Chinese character says about as much as three letters
 
 _SENTENCE_END = re.compile(r"[.?!…。？！؟।][\"'”“»)」』]*$")
 _CLAUSE_END = re.compile(r"[,;:，；、،]$")
+_PUNCTUATION = re.compile(r"[.,;:?!…](?!\w)|[。，、；？！،؟।]")
 _ABBREVIATION = re.compile(
     r"\b(Dr|Prof|Mr|Mrs|Ms|St|Nr|Fig|Abb|vs|bzw|ca|vgl|ggf|e\.g|i\.e|z\. ?B|d\. ?h|z)\.$"
 )
 _ORDINAL = re.compile(r"(?<![\d.,])\d{1,2}\.$")  # "am 3. Mai"
 
 
-def breaks_before(line: str, piece: Piece, lang: str) -> bool:
-    """Whether `piece` starts a new line after the text `line`."""
+def breaks_before(line: str, piece: Piece, lang: str, pause_s: float) -> bool:
+    """Whether `piece` starts a new line after the text `line` and a pause."""
     unspaced = lang in UNSPACED
     if not (piece.text[:1].isspace() or (unspaced and piece.is_word and not piece.text[0].isdigit())):
         return False
     if _SENTENCE_END.search(line) and not piece.text.lstrip()[:1].islower():
         return not _ABBREVIATION.search(line) and not (lang == "de" and _ORDINAL.search(line))
-    length = len(line) * (WIDE_CHARACTER if unspaced else 1)
-    return length >= (BREAK_AT_COMMA_FROM if _CLAUSE_END.search(line) else BREAK_ANYWHERE_FROM)
+    length = _length(line, lang)
+    if _CLAUSE_END.search(line):
+        return length >= BREAK_AT_COMMA_FROM
+    left = (BREAK_ANYWHERE_FROM - length) / (BREAK_ANYWHERE_FROM - RUN_ON_FROM)
+    return left <= 0 or (
+        pause_s >= LONG_PAUSE_S * left and _length(_PUNCTUATION.split(line)[-1], lang) >= RUN_ON_FROM
+    )
+
+
+def longest_run(text: str, lang: str) -> int:
+    """The length of the longest stretch without punctuation."""
+    return max(_length(run, lang) for run in _PUNCTUATION.split(text))
+
+
+def _length(text: str, lang: str) -> int:
+    return len(text) * (WIDE_CHARACTER if lang in UNSPACED else 1)
 
 
 def text_of(pieces: Sequence[Piece]) -> str:
@@ -56,11 +78,13 @@ class Lines:
 
     def next_break(self, pieces: Sequence[Piece]) -> int | None:
         """The index of the first of these pieces that would start a new line."""
-        line = text_of(self._stable)
+        line, spoken_until = text_of(self._stable), self._spoken_until
         for index, piece in enumerate(pieces):
-            if breaks_before(line, piece, self.lang):
+            # A piece that is not aligned yet has no length, and stands at the end of the audio.
+            pause_s = piece.start - spoken_until if piece.end > piece.start else 0.0
+            if breaks_before(line, piece, self.lang, pause_s):
                 return index
-            line += piece.text
+            line, spoken_until = line + piece.text, max(spoken_until, piece.end)
         return None
 
     def update(self, committed: Sequence[Piece], tentative: Sequence[Piece] = ()) -> list[Caption]:
@@ -71,8 +95,10 @@ class Lines:
                 captions += self.close()
             if self._belongs(piece):
                 # Alignments of different passes can overlap a little.
-                start = max(piece.start, self._spoken_until)
-                self._spoken_until = max(piece.end, start)
+                start, end = max(piece.start, self._spoken_until), piece.end
+                if self._stable and not piece.is_word and start - self._spoken_until > LATE_PUNCTUATION_S:
+                    start = end = self._spoken_until  # it was aligned beyond a silence
+                self._spoken_until = max(end, start)
                 self._stable.append(
                     Piece(piece.tokens, piece.text, piece.probability, start, self._spoken_until)
                 )

@@ -13,9 +13,10 @@ from itertools import islice, pairwise
 import numpy as np
 
 from engine.glossary import Glossary
-from engine.speech import policy
+from engine.speech import coverage, policy
+from engine.speech.lines import UNPUNCTUATED_FROM, longest_run, text_of
 from engine.speech.pieces import Piece, tokens_of
-from engine.speech.script import OPENINGS
+from engine.speech.script import OPENINGS, PUNCTUATED
 from engine.speech.terms import Terms
 from engine.speech.voice import Frame
 from engine.speech.whisper import Hearing, Request, Whisper
@@ -28,8 +29,7 @@ BEAM = 2  # wider beams took longer and were no more accurate
 WINDOWS_A_RUN = 6
 RUNS_A_BATCH = 4
 MOST_SPLITS = 2
-WORD_S = 0.5
-NEAR_S = 1.0
+NEAR_S, CLAUSE_S, MARGIN_S = 1.0, 5.0, 0.5
 LONGEST_CONTEXT = 1000  # characters, which are more than a prompt holds
 
 
@@ -75,43 +75,60 @@ class Listener:
                     for window, history in zip(step, histories, strict=False)
                 ]
                 for row, hearing in enumerate(self._whisper.hear(requests, encoded)):
-                    parts = self._mended(step[row], self._believed(requests[row], hearing), MOST_SPLITS)
+                    sentences = self._punctuated(step[row], self._believed(step[row], requests[row], hearing))
+                    parts = self._mended(step[row], sentences, MOST_SPLITS)
                     heard[row] += parts
-                    pieces = [piece for _, sentences in parts for sentence in sentences for piece in sentence]
+                    pieces = [piece for _, sentences in parts for piece in flat(sentences)]
                     # Text without punctuation would set the style for all that follows.
                     punctuated = not all(piece.is_word for piece in pieces)
                     histories[row] = histories[row] + tokens_of(pieces) if punctuated else []
         return [each for run in heard for each in run]
 
+    def _punctuated(self, window: Window, sentences: Sentences) -> Sentences:
+        """Whisper can stop writing punctuation, above all with no prompt. A sample brings it back."""
+
+        def run(heard: Sentences) -> int:
+            return longest_run(text_of(flat(heard)), self._lang)
+
+        if run(sentences) < UNPUNCTUATED_FROM:
+            return sentences
+        again = self._hear_alone(window, self._whisper.tokenize(PUNCTUATED.get(self._lang, "")))
+        better = run(again) < run(sentences) and _missed_s([(window, again)]) <= _missed_s(
+            [(window, sentences)]
+        )
+        return again if better else sentences
+
     def _mended(self, window: Window, sentences: Sentences, splits: int) -> list[Heard]:
         """Whisper can pass over a whole sentence, or recite its prompt instead of listening.
 
-        Then the window is split there, and both parts are heard again with no prompt.
+        Then the window is split, and the parts are heard again with no prompt.
         """
-        holes = _holes(window, sentences)
+        holes = list(coverage.holes(window, flat(sentences)))
         if not holes or not splits:
             return [(window, sentences)]
-        cut = _edge_of(window, *max(holes, key=lambda hole: hole[1] - hole[0]))
+        cuts = _cuts(window, holes)
         parts = []
-        for part in Window(window.frames[:cut]), Window(window.frames[cut:]):
+        for part in (window.part(*span) for span in pairwise([0.0, *cuts, window.seconds])):
             if part.voiced_s(0) >= policy.SHORTEST_SPEECH_S:
-                request = Request(part.audio(), self._lang, self._opening, beam=BEAM)
-                parts += self._mended(
-                    part, self._believed(request, self._whisper.hear([request])[0]), splits - 1
-                )
+                heard = self._punctuated(part, self._hear_alone(part, self._opening))
+                parts += self._mended(part, heard, splits - 1 if cuts else 0)
         return min([(window, sentences)], parts, key=_missed_s)
 
-    def _believed(self, request: Request, hearing: Hearing) -> Sentences:
+    def _hear_alone(self, window: Window, prompt: list[int]) -> Sentences:
+        request = Request(window.audio(), self._lang, prompt, beam=BEAM)
+        return self._believed(window, request, self._whisper.hear([request])[0])
+
+    def _believed(self, window: Window, request: Request, hearing: Hearing) -> Sentences:
         terms = Terms(self._glossary, self._lang, self._whisper.tokenize)
         pieces, again = terms.steer(hearing.pieces)
         if again is not None:
             pieces, _ = terms.steer(self._whisper.hear([replace(request, hints=terms.hints)])[0].pieces)
-        return list(filter(policy.credible, _sentences(pieces[: policy.loop_start(pieces)])))
+        sentences = _sentences(coverage.with_voice(window, pieces[: policy.loop_start(pieces)]))
+        return [each for each in sentences if policy.credible(each) and coverage.is_voiced(window, each)]
 
 
-def is_missed(window: Window, start_s: float, end_s: float) -> bool:
-    """Whether there is too much voice here for a stretch without words."""
-    return window.voiced_s(start_s) - window.voiced_s(end_s) > policy.MISSED_SPEECH_S
+def flat(sentences: Sentences) -> list[Piece]:
+    return [piece for sentence in sentences for piece in sentence]
 
 
 def deepest_pause(frames: list[Frame], first: int, last: int) -> int:
@@ -123,25 +140,35 @@ def deepest_pause(frames: list[Frame], first: int, last: int) -> int:
     return first + edge + int(np.argmax((quiet - loudness / (loudness.max() + 1e-9))[edge:-edge]))
 
 
-def _holes(window: Window, sentences: Sentences) -> list[tuple[float, float]]:
-    """By the words' ends, since alignment gives what was passed over to the word after it."""
-    ends = [piece.end for sentence in sentences for piece in sentence if piece.is_word]
-    spans = zip([0.0, *ends], [*(end - WORD_S for end in ends), window.seconds], strict=True)
-    return [(start, end) for start, end in spans if end > start and is_missed(window, start, end)]
-
-
-def _edge_of(window: Window, start_s: float, end_s: float) -> int:
-    """The frame that best parts a hole from the speech that was heard."""
-    inner = (edge for edge in (end_s, start_s) if NEAR_S < edge < window.seconds - NEAR_S)
-    edge_s = next(inner, window.seconds / 2)
-    return deepest_pause(window.frames, int((edge_s - NEAR_S) / FRAME_S), int((edge_s + NEAR_S) / FRAME_S))
+def _cuts(window: Window, holes: list[coverage.Hole]) -> list[float]:
+    """Where to part the holes from the speech that was heard: at silences, if they have any around them."""
+    utterances = [
+        (start, end)
+        for start, end in window.utterances()
+        if any(window.voiced_s(max(start, hole.start), min(end, hole.end)) for hole in holes)
+    ]
+    if silences := sorted({edge for span in utterances for edge in span} - {0.0, window.seconds}):
+        return silences
+    hole = max(holes, key=lambda hole: hole.end - hole.start)
+    if hole.end - hole.start < coverage.MISSED_SPEECH_S:
+        # A few words at one end of the window are better heard with the rest of their clause.
+        at_end = hole.start > window.seconds - hole.end
+        first_s, last_s = (hole.start - CLAUSE_S, hole.start) if at_end else (hole.end, hole.end + CLAUSE_S)
+    else:
+        inner = (edge for edge in (hole.end, hole.start) if NEAR_S < edge < window.seconds - NEAR_S)
+        edge_s = next(inner, window.seconds / 2)
+        first_s, last_s = edge_s - NEAR_S, edge_s + NEAR_S
+    first_s, last_s = max(first_s, MARGIN_S), min(last_s, window.seconds - MARGIN_S)
+    if last_s - first_s < NEAR_S:
+        return []
+    return [deepest_pause(window.frames, int(first_s / FRAME_S), int(last_s / FRAME_S)) * FRAME_S]
 
 
 def _missed_s(heard: list[Heard]) -> float:
     return sum(
-        window.voiced_s(start) - window.voiced_s(end)
+        window.voiced_s(hole.start, hole.end)
         for window, sentences in heard
-        for start, end in _holes(window, sentences)
+        for hole in coverage.holes(window, flat(sentences))
     )
 
 

@@ -15,8 +15,8 @@ CREDIBLE, CREDIBLE_ALONE = 0.27, 0.35  # mean probability of a token
 SURE_BREAK = 0.85
 
 SHORTEST_SPEECH_S = 0.15
-MISSED_SPEECH_S = 2.0
-"""So much voice after the last word means that Whisper passed over something."""
+QUICKEST_LETTER_S = 0.04
+CUT_WITHIN_S, DOUBTFUL_WORD_S = 0.1, 0.25
 
 LOOP_REPEATS, LOOP_WORDS, LONGEST_LOOP = 3, 8, 12
 
@@ -32,6 +32,17 @@ def without_pile(pieces: list[Piece], heard_s: float) -> list[Piece]:
         following = len(words) - place - 1
         crowded = following >= PILE_WORDS and words[-1][1].start - word.start < following * SHORTEST_WORD_S
         if word.start > heard_s - SHORTEST_WORD_S or (crowded and word.end - word.start < SHORTEST_WORD_S):
+            return pieces[:index]
+    return pieces
+
+
+def without_cut_word(pieces: list[Piece], heard_s: float) -> list[Piece]:
+    """Where the audio stops in mid-word, Whisper guesses at the rest from too little of it."""
+    for index, piece in enumerate(pieces):
+        least_s = QUICKEST_LETTER_S * len(piece.spelling)
+        if piece.probability < SURE:
+            least_s = max(least_s, DOUBTFUL_WORD_S)
+        if piece.is_word and piece.end > heard_s - CUT_WITHIN_S and heard_s - piece.start < least_s:
             return pieces[:index]
     return pieces
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from engine.bus.messages import Transcribe, Transcribed
 from engine.caption import SAMPLE_RATE, Caption
 from engine.glossary import Glossary
-from engine.speech import policy
+from engine.speech import coverage, policy
 from engine.speech.lines import Lines
-from engine.speech.listener import Heard, Listener, deepest_pause, is_missed
+from engine.speech.listener import Heard, Listener, deepest_pause, flat
 from engine.speech.pieces import Piece
 from engine.speech.voice import FRAME, Break, Frame, VoiceGate
 from engine.speech.whisper import Whisper
@@ -60,21 +60,18 @@ def _complete(windows: list[Window], end: int) -> tuple[list[Window], int]:
 def _lines_of(heard: Iterable[Heard], lines: Lines) -> Iterator[Caption]:
     """The last line stays open."""
     for window, sentences in heard:
-        explained_s = 0.0
-        for sentence in sentences:
-            yield from _mark_if_missed(lines, window, explained_s, sentence[0].start)
-            explained_s = max(explained_s, policy.explained_until(sentence))
-            for piece in map(window.in_lecture_time, sentence):
-                if piece.is_word and piece.start - lines.spoken_until > LINE_ENDS_AFTER_S:
-                    yield from lines.close()
-                yield from (caption for caption in lines.update([piece]) if caption.final)
-        yield from _mark_if_missed(lines, window, explained_s, window.seconds)
-
-
-def _mark_if_missed(lines: Lines, window: Window, start_s: float, end_s: float) -> list[Caption]:
-    if not is_missed(window, start_s, end_s):
-        return []
-    return lines.mark("unclear", window.lecture_time(start_s), window.lecture_time(end_s))
+        pieces = flat(sentences)
+        missed = {
+            hole.index: window.lecture_span(hole.start, hole.end) for hole in coverage.holes(window, pieces)
+        }
+        for index, piece in enumerate(map(window.in_lecture_time, pieces)):
+            if index in missed:
+                yield from lines.mark("unclear", *missed[index])
+            if piece.is_word and piece.start - lines.spoken_until > LINE_ENDS_AFTER_S:
+                yield from lines.close()
+            yield from (caption for caption in lines.update([piece]) if caption.final)
+        if len(pieces) in missed:
+            yield from lines.mark("unclear", *missed[len(pieces)])
 
 
 def _windows(pcm: Iterable[bytes], offset: int = 0) -> Iterator[Window]:

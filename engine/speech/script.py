@@ -1,4 +1,4 @@
-"""Chinese and Japanese as readers expect them: one script, no spaces, full-width punctuation."""
+"""Text as readers expect it: with punctuation; Chinese and Japanese in one script and without spaces."""
 
 from dataclasses import replace
 from functools import cache
@@ -9,6 +9,21 @@ from engine.speech.pieces import Piece
 
 # Whisper goes on in the script and punctuation of the text before.
 OPENINGS = {"zh": "同学们好，我们现在开始上课。", "ja": "皆さん、こんにちは。講義を始めます。"}
+PUNCTUATED = OPENINGS | {
+    "cs": " Dobrý den, vítejte. Takže, začneme.",
+    "de": " Guten Tag, und willkommen zurück. Also, fangen wir an.",
+    "en": " Hello, everyone. Welcome back. So, let's begin.",
+    "es": " Hola a todos, y bienvenidos. Bueno, vamos a empezar.",
+    "fr": " Bonjour à tous, et bienvenue. Alors, commençons.",
+    "it": " Buongiorno a tutti, e bentornati. Allora, cominciamo.",
+    "nl": " Hallo allemaal, en welkom terug. Goed, we beginnen.",
+    "pl": " Dzień dobry, witam państwa. Dobrze, zaczynamy.",
+    "pt": " Olá a todos, e bem-vindos. Então, vamos começar.",
+    "ru": " Здравствуйте, добро пожаловать. Итак, начнём.",
+    "tr": " Herkese merhaba, hoş geldiniz. Evet, başlayalım.",
+    "uk": " Добрий день, вітаю вас. Отже, почнімо.",
+}
+"""Prompts that bring punctuation back once Whisper has stopped writing it."""
 
 _FULL_WIDTH = {"zh": {",": "，", "?": "？", "!": "！", ";": "；"}, "ja": {",": "、", "?": "？", "!": "！"}}
 

@@ -7,15 +7,15 @@ from engine.caption import SAMPLE_RATE, Caption
 from engine.glossary import Glossary
 from engine.languages import UNSPACED
 from engine.models.prefix import CONTEXT_TOKENS
-from engine.speech import display, policy
+from engine.speech import coverage, display, policy
 from engine.speech.backlog import Backlog, Lost, Switch
-from engine.speech.lines import Lines
+from engine.speech.lines import RUN_ON_FROM, Lines, longest_run
 from engine.speech.pieces import Piece, tokens_of
-from engine.speech.script import OPENINGS
+from engine.speech.script import OPENINGS, PUNCTUATED
 from engine.speech.terms import Terms
 from engine.speech.voice import Break, Frame
 from engine.speech.whisper import Hearing, Request
-from engine.speech.window import Window
+from engine.speech.window import FRAME_S, Window
 
 TRIM_ABOVE_S, TRIM_TO_S = 10.0, 8.3
 LONGEST_WINDOW_S = 16.0
@@ -24,6 +24,7 @@ SEARCH_UP_TO_S = 0.6  # longer steps mean that the worker is busy
 BEAM = 4
 LOOP_OVERDUE_AFTER_S = 7.0
 UNCLEAR_AFTER_S, HEARD_AGAIN_S = 5.0, 1.5
+SHORT_WORD_S = 0.15
 
 
 class SpeechStream:
@@ -43,11 +44,17 @@ class SpeechStream:
         self._window = Window()
         self._lines = Lines(lang, first_line, offset / SAMPLE_RATE)
         self._history = tokenize(" " + context.strip()) if context else self._opening()
+        self._recent = context
+        """The end of the history, as text."""
         self._committed: list[Piece] = []
         self._draft: list[Piece] = []
         self._shown: list[Piece] = []
         self._closing = False
         self._beam = 0
+        self._searched: list[Piece] | None = None
+        """What a closing search found, while a greedy pass looks for more."""
+        self._cut_at: int | None = None
+        """Where the audio last stopped in mid-speech."""
         self.set_glossary(glossary)
 
     @property
@@ -59,6 +66,8 @@ class SpeechStream:
         """Audio before this offset is silence or lies in final lines."""
         if (open_since := self._lines.open_since) is not None:
             return int(open_since * SAMPLE_RATE)
+        if self._cut_at == self.backlog.received:  # half a word can be heard again with its other half
+            return int(self._lines.spoken_until * SAMPLE_RATE)
         if not self._window.frames:
             return self.backlog.first_offset
         return max(self._window.frames[0].offset, int(self._lines.spoken_until * SAMPLE_RATE))
@@ -86,7 +95,7 @@ class SpeechStream:
         if window.voiced_s(0) < policy.SHORTEST_SPEECH_S:
             return None
         step_s = window.seconds - before_s
-        wanted = self._closing or policy.wants_search(self._draft, window.seconds)
+        wanted = self._searched is None if self._closing else policy.wants_search(self._draft, window.seconds)
         self._beam = (
             BEAM if wanted and step_s <= SEARCH_UP_TO_S else int(self._closing or step_s > QUICK_PASS_UP_TO_S)
         )
@@ -114,30 +123,25 @@ class SpeechStream:
 
     def _advance(self, hearing: Hearing, tentative: bool) -> list[Caption]:
         window = self._window
-        self._committed, pieces = hearing.committed, hearing.pieces
-        loop = policy.loop_start([*self._committed, *pieces])
-        if loop is not None:
-            pieces = pieces[: max(0, loop - len(self._committed))]
-        starts = [piece.start for piece in [*self._committed, *pieces] if piece.is_word and piece.timed]
-        pieces = policy.sayable(pieces, window.voiced_s(max(starts, default=0.0)))
-        if not policy.credible(pieces, self._committed):
-            pieces = []
-        pieces, again = self._terms.steer(pieces)
-        explained_s = min(policy.explained_until([*self._committed, *pieces]), window.seconds)
-        missed_s = window.voiced_s(explained_s)
-        last_try = not explained_s and self._history == self._opening()
-        stuck = missed_s > (UNCLEAR_AFTER_S if last_try and not self._closing else policy.MISSED_SPEECH_S)
+        self._committed = hearing.committed
+        loop = policy.loop_start([*self._committed, *hearing.pieces])
+        pieces = hearing.pieces if loop is None else hearing.pieces[: max(0, loop - len(self._committed))]
+        pieces, again = self._terms.steer(self._believed(pieces))
+        if self._closing:
+            return self._finish(pieces)
+
+        last_try = not self._explained_s(pieces) and self._history == self._opening()
+        stuck = self._missed_s(pieces) > (UNCLEAR_AFTER_S if last_try else coverage.MISSED_SPEECH_S)
         overdue = window.seconds - (self._committed[-1].end if self._committed else 0) > LOOP_OVERDUE_AFTER_S
         if stuck or (overdue and loop is not None):
-            return self._commit(pieces, len(pieces), []) + self._start_afresh(explained_s)
-        if self._closing:
-            return self._commit(pieces, len(pieces), []) + self._close()
-
+            return self._start_afresh(pieces)
         count = policy.committable(pieces[:again], window.seconds, searched=self._beam > 0)
+        if (skipped := self._first_skipped(pieces[:count])) is not None:
+            return self._start_afresh(pieces[:skipped])
         if window.seconds >= LONGEST_WINDOW_S and not count:
             return self._commit(pieces, len(pieces), []) + self._close()
         # Words should appear on the line where they will stay, so a break is settled before them.
-        line_break = self._lines.next_break(pieces)
+        line_break = self._lines.next_break([window.in_lecture_time(piece) for piece in pieces])
         if line_break and display.count_words(pieces[:line_break]) < display.count_words(self._shown):
             line_break = None
         if line_break and line_break > count and policy.settles_break(pieces, line_break):
@@ -155,13 +159,60 @@ class SpeechStream:
         self._trim()
         return captions
 
+    def _believed(self, pieces: list[Piece]) -> list[Piece]:
+        window, committed = self._window, self._committed
+        starts = [piece.start for piece in [*committed, *pieces] if piece.is_word and piece.timed]
+        pieces = policy.sayable(pieces, window.voiced_s(max(starts, default=0.0)))
+        pieces = coverage.with_voice(window, pieces, committed)
+        if self._closing and window.quiet_s < display.WORD_OVER_AFTER_S:
+            pieces = policy.without_cut_word(pieces, window.seconds)
+        return pieces if policy.credible(pieces, committed) else []
+
+    def _finish(self, pieces: list[Piece]) -> list[Caption]:
+        """No more audio will come, so whatever voice is left over must be heard now, or marked."""
+        searched, self._searched = self._searched, None
+        if self._beam > 1 and self._missed_s(pieces) > SHORT_WORD_S:
+            # A search prefers ending early to a doubtful word, and so loses what the draft had.
+            self._searched = pieces
+            return []
+        if searched is not None and self._missed_s(searched) < self._missed_s(pieces) + SHORT_WORD_S:
+            pieces = searched
+        if (skipped := self._first_skipped(pieces)) is not None:
+            return self._start_afresh(pieces[:skipped])
+        if self._missed_s(pieces) > coverage.MISSED_PHRASE_S:
+            return self._start_afresh(pieces)
+        if self._window.quiet_s < display.WORD_OVER_AFTER_S:
+            self._cut_at = self.backlog.received
+        return self._commit(pieces, len(pieces), []) + self._close()
+
+    def _explained_s(self, pieces: list[Piece]) -> float:
+        return min(policy.explained_until([*self._committed, *pieces]), self._window.seconds)
+
+    def _missed_s(self, pieces: list[Piece]) -> float:
+        """Voice after the last word."""
+        return self._window.voiced_s(self._explained_s(pieces))
+
+    def _skipped(self, pieces: list[Piece]) -> list[coverage.Hole]:
+        """Voice before any of these words that Whisper passed over."""
+        known = len(self._committed)
+        holes = coverage.holes(self._window, [*self._committed, *pieces])
+        return [replace(h, index=h.index - known) for h in holes if 0 <= h.index - known < len(pieces)]
+
+    def _first_skipped(self, pieces: list[Piece]) -> int | None:
+        """The first piece after passed-over voice that has not yet been heard without a prompt."""
+        tried = not self._committed and self._history == self._opening()
+        return next((hole.index for hole in self._skipped(pieces) if hole.start or not tried), None)
+
     def _commit(self, pieces: list[Piece], count: int, shown: list[Piece]) -> list[Caption]:
+        window, captions, done = self._window, [], 0
+        timed = [window.in_lecture_time(piece) for piece in pieces[:count]]
+        for hole in self._skipped([piece for piece in pieces[:count] if piece.timed]):
+            captions += self._lines.update(timed[done : hole.index])
+            captions += self._lines.mark("unclear", *window.lecture_span(hole.start, hole.end))
+            done = hole.index
         self._committed = [*self._committed, *pieces[:count]]
         self._draft, self._shown = pieces[count:], shown
-        stable, tentative = (
-            [self._window.in_lecture_time(p) for p in part] for part in (pieces[:count], shown)
-        )
-        return self._lines.update(stable, tentative)
+        return captions + self._lines.update(timed[done:], [window.in_lecture_time(piece) for piece in shown])
 
     def _trim(self) -> None:
         window, committed = self._window, self._committed
@@ -174,13 +225,14 @@ class SpeechStream:
                 replace(p, start=p.start - gone_s, end=p.end - gone_s) for p in committed[cut:]
             ]
 
-    def _start_afresh(self, explained_s: float) -> list[Caption]:
-        """Whisper is passing over speech, or looping. Try without the text that led it there, once."""
-        window, captions = self._window, []
-        if not self._committed and self._history == self._opening():
+    def _start_afresh(self, pieces: list[Piece]) -> list[Caption]:
+        """After `pieces`, Whisper skips speech or loops. Try without the text that led it there, once."""
+        window, explained_s = self._window, self._explained_s(pieces)
+        captions = self._commit(pieces, len(pieces), [])
+        if explained_s < FRAME_S and self._history == self._opening():
             # The newest audio may hold the start of something clear.
             explained_s = window.seconds - (0 if self._closing else HEARD_AGAIN_S)
-            captions = self._lines.mark("unclear", window.lecture_time(0), window.lecture_time(explained_s))
+            captions += self._lines.mark("unclear", *window.lecture_span(0, explained_s))
         window.drop_before(explained_s)
         self._committed, self._history = [], self._opening()
         return captions
@@ -193,6 +245,11 @@ class SpeechStream:
 
     def _remember(self, pieces: list[Piece]) -> None:
         self._history = [*self._history, *tokens_of(pieces)][-CONTEXT_TOKENS:]
+        self._recent = (self._recent + "".join(piece.text for piece in pieces))[-RUN_ON_FROM:]
+        if (
+            longest_run(self._recent, self.lang) >= RUN_ON_FROM
+        ):  # as a prompt, it would set the style for good
+            self._history, self._recent = self._tokenize(PUNCTUATED.get(self.lang, "")), ""
 
     def _opening(self) -> list[int]:
         return self._tokenize(OPENINGS.get(self.lang, ""))

@@ -57,7 +57,8 @@ def test_the_web_process_is_killed(site, undisturbed, visit):
 
 
 def test_sigterm_flushes_the_lecture_and_the_next_start_goes_on_with_it(site, undisturbed):
-    with site.lecture(until_s=5.9).under_way() as lecture:
+    with site.lecture(until_s=5.4).under_way() as lecture:
+        until(lambda: lecture.voice.at_s >= lecture.voice.until_s, PATIENCE_S)  # "water and" is still a draft
         site.engine.terminate()  # systemd tells them all
         assert site.stop() == 0
         stored = LiveLog(site.data).between(lecture.id, 0, 99)
@@ -66,7 +67,7 @@ def test_sigterm_flushes_the_lecture_and_the_next_start_goes_on_with_it(site, un
         assert [line.text for line in stored if not line.source] == texts(lecture.reader.lines(final=False))
         lecture.voice.go_on()
         site.start(site.port)
-        lecture.assert_like(undisturbed, tolerance=3)  # a word may be cut in two
+        lecture.assert_like(undisturbed, tolerance=0)
 
 
 def test_the_halls_network_is_gone_for_a_minute(site):
