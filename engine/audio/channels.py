@@ -27,8 +27,8 @@ class Downmix:
     def feed(self, frame: av.AudioFrame | None) -> Iterator[bytes]:
         """A second at a time. None ends the audio."""
         for block in self._resampler.resample(frame):
-            samples = np.frombuffer(block.planes[0], "<i2", block.samples * len(self._signs))
-            yield self._mixed(samples.reshape(block.samples, -1)).tobytes()
+            samples = np.asarray(block.to_ndarray(), np.int16).reshape(block.samples, -1)
+            yield self._mixed(samples).tobytes()
 
     def _mixed(self, samples: NDArray[np.int16]) -> NDArray[np.int16]:
         if len(self._signs) == 1:

@@ -1,6 +1,7 @@
 """One audio track of an open recording, in step with its picture."""
 
 from collections.abc import Iterator
+from typing import cast
 
 import av
 from av.container import InputContainer
@@ -22,7 +23,7 @@ class Track:
         self._container, self._audio = container, container.streams.audio[index]
         self._known_s = 0.0
         """How long the recording is known to last."""
-        if not container.format.flags & av.format.Flags.ts_discont.value:
+        if not container.format.flags & cast(int, av.format.Flags.ts_discont.value):
             self._known_s = declared_seconds(container)
 
     def __iter__(self) -> Iterator[bytes]:

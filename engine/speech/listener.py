@@ -123,8 +123,12 @@ class Listener:
         pieces, again = terms.steer(hearing.pieces)
         if again is not None:
             pieces, _ = terms.steer(self._whisper.hear([replace(request, hints=terms.hints)])[0].pieces)
-        sentences = _sentences(coverage.with_voice(window, pieces[: policy.loop_start(pieces)]))
-        return [each for each in sentences if policy.credible(each) and coverage.is_voiced(window, each)]
+        sentences = list(_sentences(coverage.with_voice(window, pieces[: policy.loop_start(pieces)])))
+        # What Whisper has made up once is likely the second time.
+        made_up = {text_of(each) for each in sentences if not policy.credible(each)}
+        return [
+            each for each in sentences if text_of(each) not in made_up and coverage.is_voiced(window, each)
+        ]
 
 
 def flat(sentences: Sentences) -> list[Piece]:

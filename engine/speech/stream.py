@@ -179,7 +179,8 @@ class SpeechStream:
             pieces = searched
         if (skipped := self._first_skipped(pieces)) is not None:
             return self._start_afresh(pieces[:skipped])
-        if self._missed_s(pieces) > coverage.MISSED_PHRASE_S:
+        heard = [*self._committed, *pieces]
+        if any(hole.index == len(heard) for hole in coverage.holes(self._window, heard)):
             return self._start_afresh(pieces)
         if self._window.quiet_s < display.WORD_OVER_AFTER_S:
             self._cut_at = self.backlog.received

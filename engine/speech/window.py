@@ -13,6 +13,7 @@ from engine.speech.voice import BREAK_FRAMES, FRAME, LEAD_FRAMES, TRAIL_FRAMES, 
 FRAME_S = FRAME / SAMPLE_RATE
 SQUEEZED_AT_A_BREAK = (BREAK_FRAMES - LEAD_FRAMES - TRAIL_FRAMES) * FRAME
 SYLLABLE_FRAMES = 6
+LONGEST_TAIL_S = 0.5
 
 
 class Window:
@@ -83,6 +84,8 @@ class Window:
         run = next(run for run in reversed(runs) if len(run) >= enough)
         start = piece.start if run[0] == first else run[0] * FRAME_S
         end = piece.end if run[-1] == last - 1 else (run[-1] + 1) * FRAME_S
+        if not piece.is_word:  # beyond that, the voice is of words that were passed over
+            end = min(end, start + LONGEST_TAIL_S)
         return replace(piece, start=self.lecture_time(start), end=self.lecture_time(end))
 
     def _is_voiced(self, index: int) -> bool:

@@ -168,6 +168,12 @@ def test_a_short_sentence_that_a_recordings_pass_left_out_is_heard_alone(whisper
     assert words(text) == words(text_of(heard)) and "morning" in text
 
 
+def test_a_sentence_that_was_made_up_is_not_believed_when_whisper_repeats_it(whisper):
+    hearing = Hearing([], pieces("Thank~ you~. Good. Thank you."))
+    [believed] = Listener(whisper, "en", ())._believed(voiced(3), None, hearing)
+    assert text_of(believed) == "Good."
+
+
 def voiced(seconds, quiet_s=0.4):
     count = round(seconds / FRAME_S)
     return Window([Frame(i * FRAME, None, i < count) for i in range(count + round(quiet_s / FRAME_S))])
