@@ -9,7 +9,7 @@ from pathlib import Path
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Flask, Response, request
-from flask.sessions import SecureCookieSessionInterface
+from flask.sessions import SecureCookieSessionInterface, SessionMixin
 from flask_limiter import Limiter
 from flask_wtf.csrf import CSRFProtect
 from werkzeug.middleware.proxy_fix import ProxyFix
@@ -55,6 +55,10 @@ limiter = Limiter(visitor_key, default_limits=[ANY_ROUTE], storage_uri=f"{Counts
 class Sessions(SecureCookieSessionInterface):
     def get_cookie_secure(self, app: Flask) -> bool:
         return request.is_secure
+
+    def should_set_cookie(self, app: Flask, session: SessionMixin) -> bool:
+        """Only a page prolongs it. A script's slow answer would put an old cookie over a new sign-in."""
+        return session.modified or (session.permanent and "text/html" in request.headers.get("Accept", ""))
 
 
 def install(app: Flask, settings: Settings) -> None:

@@ -50,7 +50,7 @@ def shut_down() -> None:
     """Caption and store the audio that has arrived. Lectures stay running, for the next start."""
     sessions().shutting_down = True
     for session in sessions():
-        session.stream.close()
+        session.stream.close(resumes=session.lecture.state == "live")
     deadline = time.monotonic() + SHUTDOWN_S
     while engine_state().open_streams and time.monotonic() < deadline:
         time.sleep(0.05)
@@ -124,7 +124,6 @@ def resume(session: Session) -> None:
 def hand_over(session: Session, sender: str, **place: Any) -> None:
     previous = senders().of(session.lecture)
     new_take(session, sender=sender, **place)
-    sessions().add(session)
     streams.send_order(previous)
 
 
@@ -155,6 +154,8 @@ def stop(session: Session, at_once: bool = False) -> None:
 
 def change(session: Session, **values: Any) -> None:
     session.change(**values)
+    if "hall_id" in values:
+        sessions().add(session)
     status.announce(session.lecture.course_id)
 
 

@@ -74,6 +74,7 @@ class Stream:
         self._seq = log.last_seq(lecture_id)
         self._backfill = Backfill(self._store_translation)
         self._retry_at: float | None = None
+        self._resumes = False
         self._all_tentative = False
         """The open line has no stable word. Its start is a guess, and resuming there would clip a word."""
         self._setbacks = 0
@@ -158,9 +159,12 @@ class Stream:
         if self.is_open:
             self._bus.send(m.Flush(self.name))
 
-    def close(self) -> None:
-        """`is_open` turns false once the engine has captioned what is left."""
-        self._retry_at = None
+    def close(self, resumes: bool = False) -> None:
+        """`is_open` turns false once the engine has captioned what is left.
+
+        If it `resumes` after a restart, half a word at the end stays with the sender, to be heard again.
+        """
+        self._retry_at, self._resumes = None, resumes
         if self.is_open:
             self._bus.send(m.Close(self.name))
         else:
@@ -233,8 +237,9 @@ class Stream:
                     self.position.settled, self._setbacks = event.settled, 0
                 self._log.save_position(self._lecture_id, self.position)
             case m.Closed():
-                # Short of `received` if audio was being sent again.
-                self.is_open, self.position.settled = False, max(self.position.settled, self.expected)
+                self.is_open = False
+                if not self._resumes:  # short of `received` if audio was being sent again
+                    self.position.settled = max(self.position.settled, self.expected)
                 self._log.save_position(self._lecture_id, self.position)
                 self._close_open_line()
             case m.Failed():

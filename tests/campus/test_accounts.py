@@ -84,3 +84,11 @@ def test_commands_say_when_the_data_folder_is_not_the_servers(audimax, tmp_path)
     assert (status, "There is no data in" in said, (tmp_path / "mistyped").exists()) == (1, True, False)
     assert "Starting with no data" in audimax("user", "add", "first@example.edu")[2]
     assert "Starting with no data" not in audimax("user", "add", "second@example.edu")[2]
+
+
+def test_only_a_page_prolongs_a_lasting_sign_in(campus, ada):
+    browser = campus.visitor()
+    browser.post("/sign-in", email=ada.user.email, password=PASSWORD, lasting="on")
+    browser.get("/teach")
+    assert "Set-Cookie" not in browser.get("/teach", headers={"Accept": "*/*"}).headers
+    assert "Expires" in browser.get("/teach", headers={"Accept": "text/html"}).headers["Set-Cookie"]

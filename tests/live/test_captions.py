@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from app.live import control
 from engine.bus import messages as m
 from engine.caption import Word
 from tests.support.harness import READY, Campus, line
@@ -154,6 +155,20 @@ def test_a_server_restart_keeps_lines_ids_and_seq(campus, course, console):
     campus.bus.caption(line(2, "Two."))
     captions = campus.visitor().join(course).read(course).answer["captions"]
     assert [(c["id"], c["seq"], c["text"]) for c in captions] == [(0, 1, "One."), (1, 3, ""), (2, 4, "Two.")]
+
+
+def test_half_a_word_at_a_shutdown_is_sent_again_after_the_restart(campus, course, console, monkeypatch):
+    console.audio(0)
+    campus.bus.caption(line(0, "One.", end=0.5))
+    campus.bus.emit(m.Progress(campus.bus.stream, heard=16_000, settled=8_000, pace="live"))
+
+    def close_at_once(command):
+        if isinstance(command, m.Close):
+            campus.bus.emit(m.Closed(command.stream))
+
+    monkeypatch.setattr(campus.bus, "send", close_at_once)
+    campus.call(control.shut_down)
+    assert campus.restarted().person("ada").console(course).last("order")["offset"] == 8_000
 
 
 def test_new_routes_do_not_restart_streams(campus, course, student, console):

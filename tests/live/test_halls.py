@@ -70,6 +70,14 @@ def test_a_booking_made_meanwhile_also_stops_it(campus, ada, course, hall, compu
     assert not captures(computer)
 
 
+def test_a_lecture_that_began_without_a_hall_can_move_to_its_microphone(campus, ada, course, hall, computer):
+    laptop = ada.console(course)
+    laptop.ask("start")
+    campus.book(course, hall)
+    assert laptop.ask("claim", source="hall") == {}
+    assert captures(computer)
+
+
 def test_it_cannot_be_switched_on_in_somebody_elses_time(campus, ada, course, hall, computer):
     campus.book(campus.course(campus.person("bob")), hall, minutes=10)
     campus.book(course, hall, in_minutes=10)

@@ -18,7 +18,7 @@ from engine.speech.stream import SpeechStream
 from engine.speech.voice import FRAME, Frame
 from engine.speech.whisper import Hearing
 from engine.speech.window import FRAME_S, Window
-from tests.speech.rig import RATE, pcm, pieces, script, silence, spoken, wer
+from tests.speech.driving import RATE, pcm, pieces, script, silence, spoken, wer
 
 ENGLISH = spoken("en")
 GREETING, TOPIC, REQUEST = (
@@ -52,8 +52,8 @@ def live(samples, hear, tokenize, context=""):
 
 
 @pytest.fixture
-def whisper(rig):
-    return rig.worker.model.whisper
+def whisper(driver):
+    return driver.worker.model.whisper
 
 
 @pytest.fixture
@@ -89,23 +89,25 @@ def test_at_every_cut_point_the_words_said_so_far_are_written_and_no_others(whis
     [bus.Flush("hall"), bus.Close("hall"), bus.Configure("hall", bus.StreamOptions("de"))],
     ids=["pause", "stop", "another language"],
 )
-def test_the_draft_outlives_every_kind_of_closing(rig, command):
-    rig.open()
-    rig.play(ENGLISH[: int(5.4 * RATE)])
-    rig.worker.handle(command)
-    rig.work()
-    assert words(rig.finals()[-1].text) == words("Today we will talk about water and")
+def test_the_draft_outlives_every_kind_of_closing(driver, command):
+    driver.open()
+    driver.play(ENGLISH[: int(5.4 * RATE)])
+    driver.worker.handle(command)
+    driver.work()
+    assert words(driver.finals()[-1].text) == words("Today we will talk about water and")
 
 
-def test_half_a_word_is_not_settled_until_the_audio_goes_on(rig):
-    rig.open()
-    rig.play(ENGLISH[: int(5.5 * RATE)])
-    rig.worker.handle(bus.Flush("hall"))
-    rig.work()
-    assert rig.of(bus.Progress)[-1].settled == pytest.approx(rig.finals()[-1].end * RATE, abs=RATE / 100)
-    assert rig.finals()[-1].end < 5.45
-    rig.play(silence(2))
-    assert rig.of(bus.Progress)[-1].settled > 6 * RATE
+def test_half_a_word_is_not_settled_until_the_audio_goes_on(driver):
+    driver.open()
+    driver.play(ENGLISH[: int(5.5 * RATE)])
+    driver.worker.handle(bus.Flush("hall"))
+    driver.work()
+    assert driver.of(bus.Progress)[-1].settled == pytest.approx(
+        driver.finals()[-1].end * RATE, abs=RATE / 100
+    )
+    assert driver.finals()[-1].end < 5.45
+    driver.play(silence(2))
+    assert driver.of(bus.Progress)[-1].settled > 6 * RATE
 
 
 def test_a_short_sentence_that_cannot_be_made_out_is_marked(whisper):

@@ -34,6 +34,7 @@ PROBLEMS = {
     "not_media": N_("This is not an audio or video file."),
     "no_audio": N_("This file has no audio track."),
     "damaged": N_("This file is damaged: its audio cannot be read to the end."),
+    "unfinished": N_("This recording is unfinished: it was cut off before its index was written."),
     "too_long": N_("This recording is longer than %(hours)s hours."),
     "no_speech": N_("No speech was found in this recording."),
     "gone": N_("The server no longer has this file. Please upload it again."),

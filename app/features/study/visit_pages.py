@@ -1,7 +1,7 @@
 """What students' browsers report, and the page on which students read about it and opt out."""
 
 import msgspec
-from flask import Blueprint, abort, flash, redirect, render_template, request, session, url_for
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from limits import parse
 
@@ -44,7 +44,6 @@ def may_count() -> bool:
 @blueprint.post("/c/<int:course_id>/visit")
 @csrf.exempt  # type: ignore[untyped-decorator]  # a token would tie the visit to a session
 def heartbeat(course_id: int) -> ResponseReturnValue:
-    session.permanent, session.modified = False, False  # or a lasting session's cookie would be set anew
     request.max_content_length = LARGEST_HEARTBEAT
     if not may_read(found(get_course(db(), course_id))):
         abort(403)
