@@ -24,6 +24,7 @@ from app.core.forms import browser_key
 from app.core.i18n import _
 from app.core.pages import go_back
 
+FORM_TYPES = ("application/x-www-form-urlencoded", "multipart/form-data")
 FORM_ID = "form_id"
 ANSWER_S, ANSWERS_BYTES = 10 * 60, 16 * 1024 * 1024
 SENT_S, MOST_SENT = 24 * 3600, 20_000
@@ -73,7 +74,9 @@ def identify_by(identify: Callable[[], object]) -> None:
 
 
 def _answer_repetition() -> ResponseReturnValue | None:
-    if request.method != "POST" or not (request.endpoint and request.form.get(FORM_ID)):
+    # Reading any other body here would fix its limit before its route has set one.
+    is_form = request.method == "POST" and request.mimetype in FORM_TYPES
+    if not (is_form and request.endpoint and request.form.get(FORM_ID)):
         return None
     known, key, digest = service(_Submissions), browser_key(request.form[FORM_ID]), _digest()
     answer: _Answer | None = None

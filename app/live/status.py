@@ -28,7 +28,7 @@ class Status(Struct, frozen=True, omit_defaults=True):
     state: rules.Shown
     lang: str
     languages: list[str]
-    """The translations on booked."""
+    """The translations on offer."""
     lecture: int | None = None
     started_at: float | None = None
     keep_text: bool = False

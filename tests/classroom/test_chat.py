@@ -102,7 +102,7 @@ def test_messages_that_were_filed_under_their_authors_language_are_filed_anew(ca
         ALTER TABLE chat_messages ADD COLUMN translations TEXT NOT NULL DEFAULT '{"fr": "Je suis perdu"}';""")
     row = {"course_id": 1, "author": "student", "lang": "ro", "state": "shown", "question": 0, "votes": 3}
     for text in ("I am completely lost", "Nu se aude"):
-        campus.db["chat_messages"].insert(row | {"text": text, "sent_at": campus.clock.now})
+        campus.db["chat_messages"].insert(row | {"text": text, "sent_at": int(campus.clock.now)})
     found = get(campus.restarted().visitor().join(course), CHAT)["messages"]
     assert [(each["lang"], each["text"], each["votes"]) for each in found] == [
         ("ro", "Nu se aude", 3),

@@ -22,7 +22,7 @@ def test_a_caption_reaches_readers_in_its_fixed_shape(campus, course, student, c
     assert campus.bus.sent(m.Audio)[0].offset == 0
     assert reader.got("caption") == [
         {"seq": 1, "lang": "en", "id": 0, "text": "The gradient points", "stable": 12, "final": False}
-        | {"start": 0, "end": 0.4, "delay": 0.8, "lecture": 1, "sent": campus.clock.now}
+        | {"start": 0, "end": 0.4, "delay": 0.8, "lecture": 1, "sent": round(campus.clock.now, 2)}
     ]
 
 

@@ -194,7 +194,7 @@ def test_moving_is_typed_in_campus_time_and_refuses_a_clash(campus, ada, course,
     assert "Audimax is booked for Topology from 12:00 to 13:30" in clash.text
     assert "not a date" in ada.post(move, hall=hall.slug, start="soon", end="2027-01-04T12:30").text
     ada.post(move, hall=hall.slug, start="2027-01-04T14:00", end="2027-01-04T15:00")
-    assert campus.db["bookings"].get(booking)["starts_at"] == campus.clock.now + 4 * 3600
+    assert campus.db["bookings"].get(booking)["starts_at"] == int(campus.clock.now) + 4 * 3600
     assert campus.person("bob").post(f"/teach/bookings/{booking}/cancel").status_code == 403
 
 
@@ -215,7 +215,7 @@ def test_the_front_page_follows_a_lecture(campus, ada, course, hall, student):
     assert "Too late" not in shown(visitor)
     ada.post(f"/teach/bookings/{booking}/enable")
     assert "Linear Algebra With captions" in shown(visitor)
-    assert student.read(course).answer["status"]["next"]["starts_at"] == campus.clock.now + 300
+    assert student.read(course).answer["status"]["next"]["starts_at"] == int(campus.clock.now) + 300
     campus.wait(300)
     assert "Waiting for the lecturer" in shown(visitor)
     console.ask("start")
@@ -233,7 +233,7 @@ def test_the_front_page_follows_a_lecture(campus, ada, course, hall, student):
 
 
 def test_notices_reach_the_front_page_and_open_pages(campus, course, hall, student, console):
-    reader, now = student.read(course), campus.clock.now
+    reader, now = student.read(course), int(campus.clock.now)
     campus.db["notices"].insert({"text": "Wi-Fi is down.", "starts_at": now, "ends_at": now + 60})
     campus.wait(1)
     assert "Wi-Fi is down." in shown(student) and reader.last("status")["notices"] == ["Wi-Fi is down."]

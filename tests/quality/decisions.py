@@ -1,4 +1,4 @@
-"""Who may use the routes of app/quality. A volunteer's only credential is the link."""
+"""Who may use the routes of the quality feature. A volunteer's only credential is the link."""
 
 from tests.staff.decisions import EVERYBODY, OWN_LECTURER, STAFF, each
 

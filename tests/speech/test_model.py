@@ -2,9 +2,11 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from engine.audio import read_audio
+from engine.caption import SAMPLE_RATE
 from engine.errors import AudimaxError
 from engine.languages import language_code
 from engine.models import prefix
@@ -12,9 +14,10 @@ from engine.models.device import Device
 from engine.models.store import obtain
 from engine.settings import EngineSettings
 from engine.speech import loading
-from engine.speech.interpreting import interpreted
+from engine.speech.interpreting import MARGIN_S, interpreted
 from engine.speech.pieces import group_tokens, tokens_of
 from engine.speech.recording import transcribe
+from engine.speech.voice import as_samples
 from engine.speech.whisper import Request, Whisper
 from tests.speech.driving import AUDIO as FIXTURES
 from tests.speech.driving import RATE, spoken
@@ -85,14 +88,20 @@ def test_a_control_token_in_a_term_stays_text(driver):
     assert max(driver.worker.model.whisper.tokenize("<|endoftext|>")) < 50257
 
 
-def test_whisper_translates_each_line_of_a_recording_from_its_own_audio(driver):
-    whisper, path = driver.worker.model.whisper, FIXTURES / "de.opus"
+def test_whisper_translates_each_line_of_a_recording_from_its_own_audio(driver, monkeypatch):
+    whisper, path, asked = driver.worker.model.whisper, FIXTURES / "de.opus", []
+    translate, sound = whisper.translate, as_samples(b"".join(read_audio(path)))
+    monkeypatch.setattr(whisper, "translate", lambda batch: asked.extend(batch) or translate(batch))
     captions = list(interpreted(transcribe(read_audio(path), "de", whisper), read_audio(path), whisper))
     german, english = captions[::2], captions[1::2]
     assert [(c.id, c.start, "en", "de") for c in german] == [
         (c.id, c.start, c.lang, c.source) for c in english
     ]
-    assert "morning" in english[0].text.lower() and "morning" not in english[-1].text.lower()
+    # What whisper-tiny makes of this voice is English, but has little to do with what was said.
+    assert len({line.text for line in english}) == len(german) > 1 and all(c.text.isascii() for c in english)
+    for line, request in zip(german, asked, strict=True):
+        start, end = (int(max(0, s) * SAMPLE_RATE) for s in (line.start - MARGIN_S, line.end + MARGIN_S))
+        assert request.task == "translate" and np.array_equal(request.audio, sound[start:end])
 
 
 def test_a_device_that_fails_its_warm_up_gives_way_to_the_cpu(caplog):

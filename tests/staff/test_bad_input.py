@@ -68,7 +68,7 @@ class FullWorld(World):
         insert(db, "terms", course_id=course.id, text="step", key="step")
         insert(db, "chats", course_id=course.id, mode="open")
         message = {"author": "student", "lang": "en", "text": "Why?", "state": "shown", "question": 1}
-        insert(db, "chat_messages", course_id=course.id, sent_at=self.campus.clock.now, **message)
+        insert(db, "chat_messages", course_id=course.id, sent_at=int(self.campus.clock.now), **message)
         insert(db, "cut_requests", lecture_id=lecture.id, receipt_hash="", asked_at=0)
         db.execute("UPDATE surveys SET at_term_end = 0")
         db.conn.commit()
