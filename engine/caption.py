@@ -6,7 +6,7 @@ from msgspec import Struct
 
 SAMPLE_RATE = 16_000
 
-Mark = Literal["unclear", "lost"]
+Mark = Literal["unclear", "lost", "language"]
 
 
 class Word(Struct, frozen=True, array_like=True):
@@ -36,7 +36,8 @@ class Caption(Struct, frozen=True, kw_only=True, omit_defaults=True):
     words: tuple[Word, ...] = ()
     """On a final source line, its words with their times."""
     mark: Mark | None = None
-    """On a final line with no text: speech that could not be made out, or audio that never came."""
+    """On a final line with no text: speech that could not be made out, audio that never came, or
+    speech in `lang`, which was not expected."""
     revision: int = 0
     """Counts how often a final line was replaced: by a correction, a cut or the pass after the lecture."""
     machine: str | None = None

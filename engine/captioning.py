@@ -13,6 +13,7 @@ from engine.audio import read_audio
 from engine.bus import messages as bus
 from engine.caption import SAMPLE_RATE, Caption
 from engine.errors import AudimaxError
+from engine.languages import english_name
 from engine.models.device import choose_device
 from engine.settings import EngineSettings
 from engine.speech.interpreting import BEATS, interpreted
@@ -71,7 +72,9 @@ def caption_recording(path: Path, options: bus.StreamOptions, settings: EngineSe
     pcm = read_audio(path)
     model = load_speech_model(settings, choose_device(settings), live=False)
     model.whisper.require(options.lang)
-    lines = _with_warnings(transcribe(pcm, options.lang, model.whisper, options.glossary), path)
+    lines = _with_warnings(
+        transcribe(pcm, options.lang, model.whisper, options.glossary, options.expected), path
+    )
     if not options.targets:
         return lines
     translation = TranslationService(settings, model.device, events.put)
@@ -98,13 +101,18 @@ def caption_recording(path: Path, options: bus.StreamOptions, settings: EngineSe
 
 def _with_warnings(lines: Iterator[Caption], path: Path) -> Iterator[Caption]:
     """Subtitles have no place for a mark, and an empty file does not say why it is empty."""
-    has_text = False
+    has_speech = False
     for line in lines:
-        has_text |= bool(line.text)
-        if line.mark:
-            log.warning("The speech at %s could not be made out.", timedelta(seconds=int(line.start)))
+        has_speech |= bool(line.text) or line.mark == "language"
+        time = timedelta(seconds=int(line.start))
+        if line.mark == "language":
+            log.warning(
+                "The speech at %s seems to be %s: add %s to --lang.", time, english_name(line.lang), line.lang
+            )
+        elif line.mark:
+            log.warning("The speech at %s could not be made out.", time)
         yield line
-    if not has_text:
+    if not has_speech:
         log.warning("No speech was found in %s.", path)
 
 
@@ -119,7 +127,7 @@ def _whisper_translates_better(
 
 
 def _prepare(translation: TranslationService, options: bus.StreamOptions) -> None:
-    for target in options.targets:
+    for target in [each for each in options.targets if each != options.lang]:
         translation.prepare(options.lang, target)
 
 

@@ -28,3 +28,8 @@ def language_code(typed: str) -> str:
 
 def english_name(code: str) -> str:
     return str(_ENGLISH_NAMES.get(code, code))
+
+
+def expected_with(*named: str) -> tuple[str, ...]:
+    """English turns up in lectures in any language."""
+    return tuple(sorted({*named, "en"}))

@@ -40,6 +40,8 @@ class _Stream:
     closing: bool = False
     backlog_s: float = 0.0
     """Speech that was waiting before the last pass."""
+    heard_lang: str | None = None
+    """The last `LanguageHeard`. When the app repeats it, that is no order to change."""
 
     def due(self, now: float) -> bool:
         """Less than a step will do if the rest does not come, as when the hall's network drops."""
@@ -152,6 +154,7 @@ class Worker:
             command.first_line,
             command.context,
             command.options.glossary,
+            command.options.expected,
         )
         self._streams[command.stream] = _Stream(
             command.stream, command.options, speech, reported=command.offset
@@ -167,9 +170,12 @@ class Worker:
             if not backlog:
                 self._report(stream)
         elif isinstance(command, bus.Configure):
-            if command.options.lang != stream.options.lang:
-                self.model.whisper.require(command.options.lang)
-                backlog.switch(command.options.lang, now)
+            lang = command.options.lang
+            if lang not in (stream.options.lang, stream.heard_lang):
+                self.model.whisper.require(lang)
+                backlog.switch(lang, now)
+                stream.heard_lang = None
+            stream.speech.follower.expected |= {lang, *command.options.expected}
             if command.options.glossary != stream.options.glossary:
                 stream.speech.set_glossary(command.options.glossary)
             stream.options = command.options
@@ -209,6 +215,9 @@ class Worker:
         for caption in captions:
             self._emit(bus.Captioned(stream.name, caption))
             self.translation.update(stream.name, caption)
+        if lang := stream.speech.follower.take_news():
+            stream.heard_lang = lang
+            self._emit(bus.LanguageHeard(stream.name, lang))
         ended = stream.closing or any(caption.final for caption in captions)
         self._report(stream, at_once=stream.speech.idle and ended)
         if stream.closing and stream.speech.idle:

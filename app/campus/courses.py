@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -10,7 +11,7 @@ from sqlite_utils import Database
 from app.core.database import fetch_all, fetch_one, insert, update
 from app.core.i18n import _
 from app.core.typed import typed_line
-from engine.languages import language_code
+from engine.languages import expected_with, language_code
 
 Access = Literal["code", "public", "campus"]
 MemberRole = Literal["lecturer", "assistant"]
@@ -28,6 +29,13 @@ class Course(Struct, frozen=True):
     priority: bool = False
     requests: int = 0
     number: str = ""
+    other_langs: str = ""
+    """What else is spoken in it, separated by spaces."""
+
+    @property
+    def expected(self) -> tuple[str, ...]:
+        """The languages that its captions follow."""
+        return expected_with(self.lang, *self.other_langs.split())
 
     @property
     def shown_code(self) -> str:
@@ -70,6 +78,10 @@ def create_course(db: Database, title: str, lang: str, lecturer_id: int | None =
 
 def change_course(db: Database, course_id: int, title: str, lang: str, access: Access) -> None:
     update(db, "courses", course_id, title=typed_line(title, _("Title")), lang=lang, access=access)
+
+
+def set_other_languages(db: Database, course_id: int, langs: Iterable[str]) -> None:
+    update(db, "courses", course_id, other_langs=" ".join(sorted(set(langs) - {"en"})))
 
 
 def set_priority(db: Database, course_id: int, priority: bool) -> None:

@@ -7,7 +7,7 @@ migrations = Migrations("timetable")
 TABLES = {
     "halls": Table("name slug imported_as", as_now="key_hash"),
     "courses": Table(
-        "title lang priority requests imported_as imported_lecturers number", as_now="code access"
+        "title lang other_langs priority requests imported_as imported_lecturers number", as_now="code access"
     ),
     "imports": Table("file_name hall", rows="as_backed_up"),
     "course_members": Table(as_now="role"),
@@ -90,3 +90,8 @@ def create_timetable(db: Database) -> None:
             ends_at INTEGER NOT NULL
         );
     """)
+
+
+@migrations()
+def add_other_languages(db: Database) -> None:
+    db.execute("ALTER TABLE courses ADD COLUMN other_langs TEXT NOT NULL DEFAULT ''")

@@ -14,7 +14,7 @@ import msgspec
 from engine.caption import SAMPLE_RATE, Caption
 from engine.errors import AudimaxError
 from engine.formats import WRITERS
-from engine.languages import language_code
+from engine.languages import expected_with, language_code
 
 LONGEST_RUSH_S = 3.0
 """A pipe holds two seconds. More at the start comes from a file, whose delay would mean nothing."""
@@ -44,7 +44,12 @@ class LiveInput(BufferedIOBase):
 
 @click.command()
 @click.argument("source", type=click.Path(allow_dash=True))
-@click.option("--lang", required=True, envvar="AUDIMAX_LANG", help="The spoken language, such as de.")
+@click.option(
+    "--lang",
+    required=True,
+    envvar="AUDIMAX_LANG",
+    help="Such as de or de,fr, the main one first. English is always expected.",
+)
 @click.option("--to", default="", envvar="AUDIMAX_TO", help="Languages to translate into, such as en,fr.")
 @click.option("--speech-model", metavar="M", help="A Whisper model: a hub name or a folder.")
 @click.option("--translation-model", metavar="M", help="A translation model: a hub name or a folder.")
@@ -70,7 +75,7 @@ def captions(
     format_: str,
 ) -> None:
     """Caption SOURCE: an audio or video file, or - for live 16 kHz mono s16le."""
-    lang = language_code(lang)
+    lang, *others = (language_code(code) for code in lang.strip(", ").split(","))
     wanted = tuple(dict.fromkeys(language_code(code) for code in to.split(",") if code.strip()))
     if format_ != "jsonl" and len(wanted) > 1:
         raise AudimaxError(f"--format {format_} holds one language, but --to names {len(wanted)}.")
@@ -84,7 +89,7 @@ def captions(
     given = {"speech_model": speech_model, "translation_model": translation_model}
     settings = EngineSettings().model_copy(update={name: value for name, value in given.items() if value})
     glossary = glossary_from_slides(slides, lang) if slides else ()
-    options = StreamOptions(lang, tuple(code for code in wanted if code != lang), glossary)
+    options = StreamOptions(lang, wanted, glossary, expected=expected_with(lang, *others))
     audio = LiveInput() if source == "-" else None
     if audio:
         lines = caption_live(audio, options, settings, lambda news: click.echo(news, err=True))
@@ -95,7 +100,7 @@ def captions(
         output = _jsonl(lines, audio)
     else:
         shown = wanted[0] if wanted else lang
-        finals = (line for line in lines if line.final and line.lang == shown)
+        finals = (line for line in lines if line.final and (line.lang == shown or not wanted))
         output = WRITERS[format_](finals, shown, "live" if source == "-" else Path(source).stem)
     for text in output:
         sys.stdout.buffer.write(text.encode())

@@ -21,7 +21,7 @@ from app.lectures.access import kept_lecture
 from app.lectures.documents import Document, Note, Row
 from app.lectures.events import ArchiveUsed
 from app.lectures.records import Lecture
-from app.lectures.transcript import kept_lines
+from app.lectures.transcript import KeptLine, kept_lines
 from app.lectures.translations import asked_language, spoken_languages, translations
 from engine.errors import AudimaxError
 from engine.formats import WRITERS
@@ -113,7 +113,6 @@ def _own_turn() -> Iterator[None]:
 def _rows(
     lecture: Lecture, lang: str | None, bilingual: bool, notes: Iterable[Note], words: bool
 ) -> list[Row]:
-    remarks = {None: "", "lost": _("[audio lost]"), "unclear": _("[speech that could not be made out]")}
     own, rows = {note.id: note for note in notes}, []
     lines = kept_lines(db(), lecture.id, languages=[lang] if lang else (), words=words)
     for line_id, (spoken, *translated) in groupby(lines, lambda line: line.id):
@@ -121,8 +120,20 @@ def _rows(
         if spoken.text or spoken.mark or note.note:  # a note outlives the cut of its line
             original = spoken if bilingual and translated else None
             line = translated[0] if translated else spoken
-            rows.append(Row(line, original, remarks[spoken.mark], note.note, note.highlight))
+            rows.append(Row(line, original, _remark(spoken), note.note, note.highlight))
     return rows
+
+
+def _remark(line: KeptLine) -> str:
+    if line.mark == "language":
+        return _("[speech in %(language)s]", language=language_name(line.lang))
+    return (
+        ""
+        if not line.mark
+        else _("[audio lost]")
+        if line.mark == "lost"
+        else _("[speech that could not be made out]")
+    )
 
 
 def _document(course: Course, lecture: Lecture, lang: str | None, rows: list[Row]) -> Document:

@@ -69,6 +69,7 @@ def register() -> None:
     on_event(CONSOLE, "stop", Wish, lambda wish: control.stop(_session(wish)))
     on_event(CONSOLE, "extend", Extend, extend)
     on_event(CONSOLE, "language", Language, lambda wish: control.switch_language(_session(wish), wish.lang))
+    on_event(CONSOLE, "add_language", Language, lambda wish: control.add_language(_session(wish), wish.lang))
 
 
 def connect(hello: Hello) -> None:

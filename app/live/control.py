@@ -11,7 +11,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from app.campus.courses import Course
+from app.campus.courses import Course, get_course, set_other_languages
 from app.core.context import db, now, settings
 from app.core.deferred_writes import writes
 from app.core.engine_state import engine_state
@@ -135,8 +135,22 @@ def new_take(session: Session, **changes: Any) -> None:
 
 
 def switch_language(session: Session, lang: str) -> None:
-    change(session, lang=engine_state().spoken_language(lang))
-    streams.configure(session.lecture.course_id)
+    session.heard_lang = engine_state().spoken_language(lang)
+    session.change(lang=session.heard_lang)
+    _follow_languages(session.lecture.course_id)
+
+
+def add_language(session: Session, lang: str) -> None:
+    """For this lecture and the course's later ones."""
+    lang = engine_state().spoken_language(lang)
+    if course := get_course(db(), session.lecture.course_id):
+        set_other_languages(db(), course.id, {*course.other_langs.split(), lang} - {course.lang})
+        _follow_languages(course.id)
+
+
+def _follow_languages(course_id: int) -> None:
+    streams.configure(course_id, anew=True)
+    status.announce(course_id)
 
 
 def stop(session: Session, at_once: bool = False) -> None:

@@ -22,7 +22,7 @@ from app.core.typed import typed_moment
 from app.lectures import consent, erasure
 from app.lectures.consent import Choices, Purpose
 from app.lectures.records import HALL_SENDER
-from app.live import control, rules, status
+from app.live import control, rules, status, streams
 from app.live.sessions import sessions
 from app.live.timetable import current_booking
 from engine.errors import AudimaxError
@@ -40,6 +40,7 @@ class NewCourse(Struct):
 class CourseSettings(NewCourse):
     access: Access
     auto_start: bool
+    other_langs: list[str]
 
 
 class Colleague(Struct):
@@ -163,7 +164,11 @@ def course(course_id: int) -> str:
 def save_course(course_id: int) -> ResponseReturnValue:
     managed_course(course_id)
     form, user = read_form(CourseSettings), acting_user()
-    courses.change_course(db(), course_id, form.title, engine_state().spoken_language(form.lang), form.access)
+    lang = engine_state().spoken_language(form.lang)
+    others = {engine_state().spoken_language(typed) for typed in form.other_langs if typed} - {lang}
+    courses.change_course(db(), course_id, form.title, lang, form.access)
+    courses.set_other_languages(db(), course_id, others)
+    streams.configure(course_id, anew=True)
     if courses.member_role(db(), course_id, user.id) == "lecturer":  # each for themselves
         consent.allow_automatic_start(db(), user.id, course_id, form.auto_start)
     return _saved(course_id, _("Saved."))

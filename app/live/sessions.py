@@ -24,6 +24,10 @@ class Session:
     sound: SoundMeter = field(default_factory=SoundMeter)
     wrapped_up: bool = False
     """Its last line is final."""
+    heard_lang: str | None = None
+    """What the engine or the lecturer has last said that the speech is in."""
+    unexpected_lang: str | None = None
+    """The last one that was heard and only marked."""
 
     def change(self, **values: Any) -> None:
         lecture_id = self.lecture.id

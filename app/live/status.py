@@ -66,8 +66,8 @@ def course_status(course_id: int) -> Status:
     lecture, stream = session.lecture, session.stream
     return Status(
         shown_state(session),
-        lecture.lang,
-        engine_state().targets(lecture.lang),
+        stream.options.lang,
+        engine_state().targets(stream.options.lang),
         lecture=lecture.id,
         started_at=lecture.started_at,
         keep_text=lecture.keep_text,
@@ -94,7 +94,7 @@ def console_state(console: Console, status: Status) -> dict[str, Any]:
     if session := sessions().running(console.course_id):
         lecture, sender = session.lecture, senders().of(session.lecture)
         source = "hall" if lecture.sender == HALL_SENDER else "here" if sender is console else "elsewhere"
-        last = live_log().last_spoken(lecture.id, 2)
+        last, unexpected = live_log().last_spoken(lecture.id, 2), session.unexpected_lang
         state["running"] = {
             "source": source,
             "take": lecture.take,
@@ -104,6 +104,7 @@ def console_state(console: Console, status: Status) -> dict[str, Any]:
             "keep_text": lecture.keep_text,
             "keep_audio": lecture.keep_audio,
             "warning": session.sound.warning,
+            "unexpected": None if unexpected in session.stream.options.expected else unexpected,
             "delay": session.stream.delays[None].seconds,
             "text": " ".join(line.text for line in reversed(last)),
         }

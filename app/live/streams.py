@@ -17,6 +17,7 @@ from app.live.stream import lecture_id_of
 from engine.bus import messages as m
 from engine.bus.names import name_of
 from engine.glossary import Glossary
+from engine.languages import expected_with
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +25,8 @@ log = logging.getLogger(__name__)
 def options_of(lecture: Lecture) -> m.StreamOptions:
     course = get_course(db(), lecture.course_id)
     glossary = course_glossary(db(), lecture.course_id)
-    return m.StreamOptions(lecture.lang, (), glossary, bool(course and course.priority))
+    expected = expected_with(lecture.lang, *(course.expected if course else ()))
+    return m.StreamOptions(lecture.lang, (), glossary, bool(course and course.priority), expected)
 
 
 def current_glossary(course_id: int) -> Glossary:
@@ -38,7 +40,9 @@ def configure(course_id: int, anew: bool = False) -> None:
     if session := sessions().latest(course_id):
         options = options_of(session.lecture) if anew else session.stream.options
         read = [lang for lang in audience().languages(course_id) if lang]
-        session.stream.configure(replace(options, lang=session.lecture.lang), read)
+        follows = session.heard_lang and session.heard_lang in options.expected
+        lang = session.heard_lang if follows else session.stream.options.lang
+        session.stream.configure(replace(options, lang=lang), read)
 
 
 def follow_glossary(change: GlossaryChanged) -> None:
@@ -92,6 +96,11 @@ def follow_message(said: EngineSaid) -> None:
     if isinstance(message, m.Progress):
         settled = {"lecture": session.lecture.id, "offset": session.stream.position.settled}
         senders().send(senders().of(session.lecture), "settled", settled)
+    elif isinstance(message, m.LanguageHeard):
+        session.heard_lang = message.lang
+        if message.lang not in session.stream.options.expected:
+            session.unexpected_lang = message.lang
+        _refresh(session)
     elif isinstance(message, m.Interrupted):
         _resume(session)
     elif isinstance(message, m.Failed | m.TranslationFailed):

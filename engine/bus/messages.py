@@ -28,6 +28,8 @@ class StreamOptions(Struct, frozen=True):
     glossary: Glossary = ()
     priority: bool = False
     """Under overload, this stream is served first."""
+    expected: tuple[str, ...] = ()
+    """Other languages that the speech may change to."""
 
 
 class Open(Message, frozen=True):
@@ -96,6 +98,7 @@ class Transcribe(Message, frozen=True):
     """The recording goes on, so the worker stops at a pause and leaves the last line open."""
     open_line: tuple[Word, ...] = ()
     """From the answer to the piece before."""
+    expected: tuple[str, ...] = ()
 
 
 class Cancel(Message, frozen=True):
@@ -140,6 +143,13 @@ class Progress(Message, frozen=True):
     """Audio before this offset is silence or lies in final lines: the sender may forget it."""
     pace: Pace = "live"
     """Anything but `live` means that the worker is catching up."""
+
+
+class LanguageHeard(Message, frozen=True):
+    """The speech has changed to this language. If it is not expected, it is only marked."""
+
+    stream: str
+    lang: str
 
 
 class Closed(Message, frozen=True):
@@ -197,6 +207,7 @@ Event = (
     Ready
     | Captioned
     | Progress
+    | LanguageHeard
     | Closed
     | Translated
     | Transcribed

@@ -45,6 +45,15 @@ def rearrange(spec: Any) -> None:
     names[names.index(START)], names[0] = names[0], START
 
 
+def stock_names(vocabulary: list[str]) -> list[str]:
+    """With the start token under its own id again."""
+    names = list(vocabulary)
+    if names[0] == START:
+        start = names.index(END) + 1
+        names[0], names[start] = names[start], names[0]
+    return names
+
+
 @dataclass(frozen=True)
 class Prompt:
     ids: list[int]

@@ -29,13 +29,15 @@ def interpreted(lines: Iterator[Caption], pcm: Iterable[bytes], whisper: Whisper
                 tape.cut(line.start - MARGIN_S, line.end + MARGIN_S), line.lang, [], beam=3, task="translate"
             )
             for line in batch
-            if line.text
+            if line.text and line.lang != "en"
         ]
         translations = iter(whisper.translate(requests) if requests else ())
         for line in batch:
+            yield line
+            if line.lang == "en" or line.mark == "language":
+                continue
             pieces = next(translations) if line.text else []
             text = text_of(pieces[: policy.loop_start(pieces)])
-            yield line
             yield replace(line, lang="en", text=text, stable=len(text), source=line.lang, words=())
 
 

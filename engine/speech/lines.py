@@ -121,12 +121,20 @@ class Lines:
         self._id, self._stable, self._shown = self._id + 1, [], None
         return [caption]
 
+    def switch(self, lang: str) -> list[Caption]:
+        """A line has one language."""
+        if lang == self.lang:
+            return []
+        captions = self.close()
+        self.lang, self._last_mark = lang, None
+        return captions
+
     def mark(self, mark: Mark, start: float, end: float) -> list[Caption]:
         """A line with no text that tells the reader why something is missing here."""
         captions = self.close()
         start = max(start, self._spoken_until)
         self._spoken_until = max(start, end)
-        if self._last_mark == (mark, self._id) and mark == "unclear":  # one note for a stretch of murmur
+        if self._last_mark == (mark, self._id) and mark != "lost":  # one note for a whole stretch
             return captions
         self._last_mark = mark, self._id + 1
         captions.append(

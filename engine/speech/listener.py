@@ -4,26 +4,34 @@ That makes a window wait for the one before. So a recording is heard in several 
 side, which share batches and cores, and a run's next window is encoded while the present one is decoded.
 """
 
-from collections import deque
-from collections.abc import Iterator
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice, pairwise
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from engine.glossary import Glossary
 from engine.speech import coverage, policy
+from engine.speech.following import Follower, by_language
 from engine.speech.lines import UNPUNCTUATED_FROM, longest_run, text_of
 from engine.speech.pieces import Piece, tokens_of
 from engine.speech.script import OPENINGS, PUNCTUATED
 from engine.speech.terms import Terms
-from engine.speech.voice import Frame
-from engine.speech.whisper import Hearing, Request, Whisper
-from engine.speech.window import FRAME_S, Window
+from engine.speech.whisper import Hearing, Request, Whisper, rows_of
+from engine.speech.window import Window
 
 Sentences = list[list[Piece]]
 Heard = tuple[Window, Sentences]
+
+
+class Passage(NamedTuple):
+    lang: str
+    window: Window
+    sentences: Sentences | None
+    """None if the language is not expected."""
+
 
 BEAM = 2  # wider beams took longer and were no more accurate
 WINDOWS_A_RUN = 6
@@ -33,32 +41,45 @@ NEAR_S, CLAUSE_S, MARGIN_S = 1.0, 5.0, 0.5
 LONGEST_CONTEXT = 1000  # characters, which are more than a prompt holds
 
 
+@dataclass
+class _Run:
+    follower: Follower
+    lang: str
+    """Of `history`."""
+    history: list[int] = field(default_factory=list)
+    passages: list[Passage] = field(default_factory=list)
+
+
 class Listener:
     def __init__(self, whisper: Whisper, lang: str, glossary: Glossary) -> None:
         self._whisper, self._lang, self._glossary = whisper, lang, glossary
         self._opening = whisper.tokenize(OPENINGS.get(lang, ""))
 
-    def hear(self, windows: Iterator[Window], context: str = "") -> Iterator[Heard]:
+    def hear(
+        self, windows: Iterator[Window], expected: Collection[str] = (), context: str = ""
+    ) -> Iterator[Passage]:
         """In order, with the sentences that can be believed. `context` is the text before the first."""
         workers = self._whisper.workers
         history = self._whisper.tokenize(f" {context[-LONGEST_CONTEXT:]}") if context else []
         runs = iter(lambda: list(islice(windows, WINDOWS_A_RUN)), [])
-        running: deque[Future[list[Heard]]] = deque()
+        running: deque[Future[list[Passage]]] = deque()
         with ThreadPoolExecutor(workers) as pool:
             while group := list(islice(runs, workers * RUNS_A_BATCH)):
                 size = -(-len(group) // workers)  # a short recording is shared out evenly too
                 for at in range(0, len(group), size):
-                    running.append(pool.submit(self._hear_runs, group[at : at + size], history))
+                    running.append(pool.submit(self._hear_runs, group[at : at + size], expected, history))
                     history = []
                 while len(running) > workers:
                     yield from running.popleft().result()
             while running:
                 yield from running.popleft().result()
 
-    def _hear_runs(self, runs: list[list[Window]], first_history: list[int]) -> list[Heard]:
+    def _hear_runs(
+        self, runs: list[list[Window]], expected: Collection[str], first_history: list[int]
+    ) -> list[Passage]:
         """Only the last run may be shorter than the others."""
-        histories = [first_history, *([] for _ in runs[1:])]
-        heard: list[list[Heard]] = [[] for _ in runs]
+        states = [_Run(Follower(self._lang, expected), self._lang) for _ in runs]
+        states[0].history = first_history
         steps = [[run[step] for run in runs if step < len(run)] for step in range(len(runs[0]))]
 
         def encode(step: list[Window]) -> object:
@@ -70,19 +91,45 @@ class Listener:
                 encoded = encoding.result()
                 if following:
                     encoding = encoder.submit(encode, following)
-                requests = [
-                    Request(window.audio(), self._lang, self._opening + history, beam=BEAM)
-                    for window, history in zip(step, histories, strict=False)
-                ]
-                for row, hearing in enumerate(self._whisper.hear(requests, encoded)):
-                    sentences = self._punctuated(step[row], self._believed(step[row], requests[row], hearing))
-                    parts = self._mended(step[row], sentences, MOST_SPLITS)
-                    heard[row] += parts
-                    pieces = [piece for _, sentences in parts for piece in flat(sentences)]
-                    # Text without punctuation would set the style for all that follows.
-                    punctuated = not all(piece.is_word for piece in pieces)
-                    histories[row] = histories[row] + tokens_of(pieces) if punctuated else []
-        return [each for run in heard for each in run]
+                self._hear_step(states, step, encoded)
+        return [passage for run in states for passage in run.passages]
+
+    def _hear_step(self, runs: list[_Run], windows: list[Window], encoded: Any) -> None:
+        """Windows in one language share a batch. One in which it changes is heard part by part."""
+        whole = defaultdict(list)
+        for row, (run, window) in enumerate(zip(runs, windows, strict=False)):
+            parts = by_language(window, run.follower, partial(self._whisper.identify_in, encoded, row))
+            for lang, part in parts:
+                if lang not in run.follower.expected:
+                    run.passages.append(Passage(lang, part, None))
+                elif len(parts) == 1:
+                    whole[lang].append(row)
+                else:
+                    self._in(lang)._hear_next([run], [part], None)
+        for lang, rows in whole.items():
+            own = encoded if len(rows) == len(windows) else rows_of(encoded, rows)
+            self._in(lang)._hear_next([runs[row] for row in rows], [windows[row] for row in rows], own)
+
+    def _in(self, lang: str) -> "Listener":
+        return Listener(self._whisper, lang, self._glossary)
+
+    def _hear_next(self, runs: list[_Run], windows: list[Window], encoded: Any) -> None:
+        for run in runs:
+            if run.lang != self._lang:
+                run.lang, run.history = self._lang, []
+        requests = [
+            Request(window.audio(), self._lang, self._opening + run.history, beam=BEAM)
+            for run, window in zip(runs, windows, strict=True)
+        ]
+        hearings = self._whisper.hear(requests, encoded)
+        for run, window, request, hearing in zip(runs, windows, requests, hearings, strict=True):
+            sentences = self._punctuated(window, self._believed(window, request, hearing))
+            parts = self._mended(window, sentences, MOST_SPLITS)
+            run.passages += [Passage(self._lang, *part) for part in parts]
+            pieces = [piece for _, sentences in parts for piece in flat(sentences)]
+            # Text without punctuation would set the style for all that follows.
+            punctuated = not all(piece.is_word for piece in pieces)
+            run.history = run.history + tokens_of(pieces) if punctuated else []
 
     def _punctuated(self, window: Window, sentences: Sentences) -> Sentences:
         """Whisper can stop writing punctuation, above all with no prompt. A sample brings it back."""
@@ -135,15 +182,6 @@ def flat(sentences: Sentences) -> list[Piece]:
     return [piece for sentence in sentences for piece in sentence]
 
 
-def deepest_pause(frames: list[Frame], first: int, last: int) -> int:
-    """The middle of the longest stretch without voice; where there is none, the softest moment."""
-    among = frames[first:last]
-    quiet = np.convolve([not frame.voiced for frame in among], np.hanning(21), "same")
-    loudness = np.convolve([frame.samples.std() for frame in among], np.hanning(7), "same")
-    edge = 4  # the convolution makes both ends look soft
-    return first + edge + int(np.argmax((quiet - loudness / (loudness.max() + 1e-9))[edge:-edge]))
-
-
 def _cuts(window: Window, holes: list[coverage.Hole]) -> list[float]:
     """Where to part the holes from the speech that was heard: at silences, if they have any around them."""
     utterances = [
@@ -165,7 +203,7 @@ def _cuts(window: Window, holes: list[coverage.Hole]) -> list[float]:
     first_s, last_s = max(first_s, MARGIN_S), min(last_s, window.seconds - MARGIN_S)
     if last_s - first_s < NEAR_S:
         return []
-    return [deepest_pause(window.frames, int(first_s / FRAME_S), int(last_s / FRAME_S)) * FRAME_S]
+    return [window.deepest_pause(first_s, last_s)]
 
 
 def _missed_s(heard: list[Heard]) -> float:

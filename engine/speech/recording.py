@@ -1,30 +1,31 @@
 """A recording, where nobody waits for the next word: cut at pauses into long windows, then into lines."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Collection, Iterable, Iterator
 
 from engine.bus.messages import Transcribe, Transcribed
 from engine.caption import SAMPLE_RATE, Caption
 from engine.glossary import Glossary
 from engine.speech import coverage, policy
 from engine.speech.lines import Lines
-from engine.speech.listener import Heard, Listener, deepest_pause, flat
+from engine.speech.listener import Listener, Passage, flat
 from engine.speech.pieces import Piece
 from engine.speech.voice import FRAME, Break, Frame, VoiceGate
 from engine.speech.whisper import Whisper
 from engine.speech.window import FRAME_S, Window
 
-SHORTEST_FRAMES, LONGEST_FRAMES = int(18 / FRAME_S), int(28 / FRAME_S)
+SHORTEST_S, LONGEST_FRAMES = 18, int(28 / FRAME_S)
 LINE_ENDS_AFTER_S = 2.0
 LONGEST_LEFT_OVER_S = 45
 """A window that spans more has a long silence, at which a piece can end."""
 
 
 def transcribe(
-    pcm: Iterable[bytes], lang: str, whisper: Whisper, glossary: Glossary = ()
+    pcm: Iterable[bytes], lang: str, whisper: Whisper, glossary: Glossary = (), expected: Collection[str] = ()
 ) -> Iterator[Caption]:
     """Final lines, in order. Only a few batches of audio are in memory at a time."""
     lines = Lines(lang, first_id=0, start=0.0)
-    yield from _lines_of(Listener(whisper, lang, glossary).hear(_windows(pcm)), lines)
+    yield from _lines_of(Listener(whisper, lang, glossary).hear(_windows(pcm), expected), lines)
     yield from lines.close()
 
 
@@ -37,10 +38,10 @@ def transcribe_piece(job: Transcribe, whisper: Whisper) -> Transcribed:
     lines = Lines(job.lang, first_id=0, start=job.open_line[0].start if job.open_line else 0.0)
     lines.update([Piece((), word.text, word.probability, word.start, word.end) for word in job.open_line])
     context = f"{job.context} {''.join(word.text for word in job.open_line)}".strip()
-    heard = Listener(whisper, job.lang, job.glossary).hear(iter(windows), context)
+    heard = Listener(whisper, job.lang, job.glossary).hear(iter(windows), job.expected, context)
     closed = list(_lines_of(heard, lines))
     last = lines.close()
-    if job.more and last:
+    if job.more and last and last[0].lang == job.lang:  # the next piece begins in that language
         return Transcribed(job.job, tuple(closed), until, last[0].words)
     return Transcribed(job.job, (*closed, *last), until)
 
@@ -57,9 +58,13 @@ def _complete(windows: list[Window], end: int) -> tuple[list[Window], int]:
     return [*windows[:-1], Window(frames[:first])], frames[first].offset
 
 
-def _lines_of(heard: Iterable[Heard], lines: Lines) -> Iterator[Caption]:
+def _lines_of(heard: Iterable[Passage], lines: Lines) -> Iterator[Caption]:
     """The last line stays open."""
-    for window, sentences in heard:
+    for lang, window, sentences in heard:
+        yield from lines.switch(lang)
+        if sentences is None:
+            yield from lines.mark("language", *window.lecture_span(0, window.seconds))
+            continue
         pieces = flat(sentences)
         missed = {
             hole.index: window.lecture_span(hole.start, hole.end) for hole in coverage.holes(window, pieces)
@@ -80,7 +85,7 @@ def _windows(pcm: Iterable[bytes], offset: int = 0) -> Iterator[Window]:
         if isinstance(item, Frame):
             frames.append(item)
         if len(frames) == LONGEST_FRAMES:
-            cut = deepest_pause(frames, SHORTEST_FRAMES, LONGEST_FRAMES)
+            cut = int(Window(frames).deepest_pause(SHORTEST_S, math.inf) / FRAME_S)
             yield Window(frames[:cut])
             del frames[:cut]
     if (rest := Window(frames)).voiced_s(0) >= policy.SHORTEST_SPEECH_S:

@@ -1,7 +1,8 @@
 """One hall's speech. It says what Whisper should hear next, and turns the answer into captions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
+from itertools import takewhile
 
 from engine.caption import SAMPLE_RATE, Caption
 from engine.glossary import Glossary
@@ -9,6 +10,7 @@ from engine.languages import UNSPACED
 from engine.models.prefix import CONTEXT_TOKENS
 from engine.speech import coverage, display, policy
 from engine.speech.backlog import Backlog, Lost, Switch
+from engine.speech.following import Follower
 from engine.speech.lines import RUN_ON_FROM, Lines, longest_run
 from engine.speech.pieces import Piece, tokens_of
 from engine.speech.script import OPENINGS, PUNCTUATED
@@ -38,7 +40,9 @@ class SpeechStream:
         first_line: int = 0,
         context: str = "",
         glossary: Glossary = (),
+        expected: Collection[str] = (),
     ) -> None:
+        self.follower = Follower(lang, expected)
         self.backlog = Backlog(offset)
         self._tokenize = tokenize
         self._window = Window()
@@ -107,6 +111,7 @@ class SpeechStream:
             self._draft,
             self._terms.hints,
             self._beam,
+            identify=self.follower.wanted(window, self._closing),
         )
 
     def apply(self, hearing: Hearing | None, tentative: bool = True) -> list[Caption]:
@@ -116,14 +121,49 @@ class SpeechStream:
             if isinstance(item, Lost):
                 captions += self._lines.mark("lost", item.start / SAMPLE_RATE, item.end / SAMPLE_RATE)
             else:
-                self._lines.lang = item.lang
-                self._history = self._opening()
-                self.set_glossary(self._glossary)
+                self.follower.switch(item.lang)
+                captions += self._speak(item.lang)
         return captions
+
+    def _speak(self, lang: str) -> list[Caption]:
+        captions = self._lines.switch(lang)
+        self._history, self._recent = self._opening(), ""
+        self.set_glossary(self._glossary)
+        return captions
+
+    def _follow(self, hearing: Hearing) -> list[Caption] | None:
+        """None if the words are in the right language."""
+        window, follower, was_expected = self._window, self.follower, self.follower.is_expected
+        if hearing.odds:
+            follower.look(window, hearing.odds, window.voiced_s(0))
+        cut_s = follower.change(window, self._closing, self._explained_s([]))
+        if cut_s is None:
+            return None if was_expected else self._pass_over()
+        if was_expected:
+            before = self._believed([p for p in hearing.pieces if p.timed])
+            before = list(
+                takewhile(lambda p: (p.end if p.is_word else p.start) <= cut_s + SHORT_WORD_S, before)
+            )
+            captions = self._commit(before, len(before), [])
+        else:
+            captions = self._lines.mark("language", *window.lecture_span(0, cut_s))
+        window.drop_before(cut_s)
+        self._committed, self._draft, self._shown, self._searched = [], [], [], None
+        return captions + self._speak(follower.lang)
+
+    def _pass_over(self) -> list[Caption]:
+        """Speech in a language that is not expected. Its end is kept, where another may have begun."""
+        window = self._window
+        over_s = window.seconds if self._closing else max(window.seconds - TRIM_TO_S, 0.0)
+        captions = self._lines.mark("language", *window.lecture_span(0, over_s))
+        window.drop_before(over_s)
+        return captions + (self._close() if self._closing else [])
 
     def _advance(self, hearing: Hearing, tentative: bool) -> list[Caption]:
         window = self._window
         self._committed = hearing.committed
+        if (captions := self._follow(hearing)) is not None:
+            return captions
         loop = policy.loop_start([*self._committed, *hearing.pieces])
         pieces = hearing.pieces if loop is None else hearing.pieces[: max(0, loop - len(self._committed))]
         pieces, again = self._terms.steer(self._believed(pieces))
@@ -133,9 +173,13 @@ class SpeechStream:
         last_try = not self._explained_s(pieces) and self._history == self._opening()
         stuck = self._missed_s(pieces) > (UNCLEAR_AFTER_S if last_try else coverage.MISSED_SPEECH_S)
         overdue = window.seconds - (self._committed[-1].end if self._committed else 0) > LOOP_OVERDUE_AFTER_S
-        if stuck or (overdue and loop is not None):
+        # Stable text never changes, so words wait while their language is in doubt.
+        doubted_s = self.follower.doubted_from(window)
+        if doubted_s is None and (stuck or (overdue and loop is not None)):
             return self._start_afresh(pieces)
         count = policy.committable(pieces[:again], window.seconds, searched=self._beam > 0)
+        while doubted_s is not None and count and pieces[count - 1].end > doubted_s:
+            count -= 1
         if (skipped := self._first_skipped(pieces[:count])) is not None:
             return self._start_afresh(pieces[:skipped])
         if window.seconds >= LONGEST_WINDOW_S and not count:
@@ -144,7 +188,12 @@ class SpeechStream:
         line_break = self._lines.next_break([window.in_lecture_time(piece) for piece in pieces])
         if line_break and display.count_words(pieces[:line_break]) < display.count_words(self._shown):
             line_break = None
-        if line_break and line_break > count and policy.settles_break(pieces, line_break):
+        if (
+            line_break
+            and line_break > count
+            and doubted_s is None
+            and policy.settles_break(pieces, line_break)
+        ):
             count = line_break
         shown = []
         if tentative:
@@ -247,9 +296,8 @@ class SpeechStream:
     def _remember(self, pieces: list[Piece]) -> None:
         self._history = [*self._history, *tokens_of(pieces)][-CONTEXT_TOKENS:]
         self._recent = (self._recent + "".join(piece.text for piece in pieces))[-RUN_ON_FROM:]
-        if (
-            longest_run(self._recent, self.lang) >= RUN_ON_FROM
-        ):  # as a prompt, it would set the style for good
+        # As a prompt, text without punctuation would set the style for good.
+        if longest_run(self._recent, self.lang) >= RUN_ON_FROM:
             self._history, self._recent = self._tokenize(PUNCTUATED.get(self.lang, "")), ""
 
     def _opening(self) -> list[int]:

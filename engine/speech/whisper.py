@@ -19,6 +19,7 @@ from engine.caption import SAMPLE_RATE
 from engine.errors import AudimaxError
 from engine.languages import english_name
 from engine.models.prefix import Prompt, PromptLayout
+from engine.speech.identifier import JAVANESE, Identifier, Odds, Stretch, language_of
 from engine.speech.pieces import Piece, group_tokens, tokens_of
 from engine.speech.policy import without_pile
 from engine.speech.voice import Samples
@@ -33,7 +34,6 @@ THRIFTY_LANGUAGES = {"en", "de", "fr", "es", "it", "pt", "nl"}  # others take mo
 SILENCE_AFTER_S = 1.5
 SHORTEST_WINDOW_S = 10
 STANDS_ABOVE = 0.75
-JAVANESE = "jw", "jv"  # Whisper's code for it, and everybody else's
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,8 @@ class Request:
     """0 for a quick pass, which keeps the draft where it still holds and leaves new pieces untimed.
     Otherwise everything after `committed` is searched anew with this beam, and timed."""
     task: Literal["transcribe", "translate"] = "transcribe"
+    identify: Stretch | None = None
+    """A stretch whose language is wanted."""
 
     @property
     def seconds(self) -> float:
@@ -70,6 +72,7 @@ class Hearing:
 
     committed: list[Piece]
     pieces: list[Piece]
+    odds: Odds | None = None
 
 
 class Whisper:
@@ -87,10 +90,10 @@ class Whisper:
         self._features = FeatureExtractor(feature_size=self._model.n_mels)
         self._suppressed = [*config["suppress_ids"], *self._layout.to_suppress]
         self.languages: tuple[str, ...] = ("en",)
+        self._identifier = None
         if self._model.is_multilingual:
-            self.languages = tuple(
-                vocabulary[token].strip("<|>").replace(*JAVANESE) for token in config["lang_ids"]
-            )
+            self.languages = tuple(language_of(vocabulary[token]) for token in config["lang_ids"])
+            self._identifier = Identifier(folder, vocabulary, device, threads, workers)
         self._task = cache(self._task_tokens)
 
     def require(self, lang: str) -> None:
@@ -104,6 +107,11 @@ class Whisper:
         """One pass over requests that have the same `batch_key`. Their audio may be `encoded` ahead."""
         if encoded is None:
             encoded = self.encode([request.audio for request in batch])
+        asked = {row: request.identify for row, request in enumerate(batch) if request.identify}
+        odds = dict(zip(asked, self.identify(encoded, list(asked.items())), strict=True))
+        return [replace(each, odds=odds.get(row)) for row, each in enumerate(self._words(encoded, batch))]
+
+    def _words(self, encoded: Any, batch: Sequence[Request]) -> list[Hearing]:
         if batch[0].beam:
             found = self._decode(encoded, batch, [[] for _ in batch])
             timed = zip(self._align(encoded, batch, found), batch, strict=True)
@@ -132,6 +140,21 @@ class Whisper:
         # On a GPU, the processor's share of one batch overlaps the card's share of another.
         each = self._side_by_side.map if self.workers > 1 else map
         return each(lambda rows: (rows, self.hear([requests[row] for row in rows])), batches)
+
+    def identify(self, encoded: Any, stretches: Sequence[tuple[int, Stretch]]) -> list[Odds]:
+        """Each stretch comes with its row of `encoded`."""
+        if not (self._identifier and stretches):
+            return [{"en": 0.0} for _ in stretches]
+        rows = _on_cpu(encoded)
+        return self._identifier.odds(
+            [
+                rows[row, round(start / ALIGNMENT_STEP_S) :][: round(length / ALIGNMENT_STEP_S)]
+                for row, (start, length) in stretches
+            ]
+        )
+
+    def identify_in(self, encoded: Any, row: int, stretches: Sequence[Stretch]) -> list[Odds]:
+        return self.identify(encoded, [(row, stretch) for stretch in stretches])
 
     def translate(self, batch: Sequence[Request]) -> list[list[Piece]]:
         """Untimed, since a translation does not follow the audio word by word."""
@@ -206,7 +229,7 @@ class Whisper:
             steps = max(prompts[row].forced + limits[row] for row in rows)
             # The library decodes min(max_length / 2, max_length - prompt) steps.
             results = self._model.generate(
-                encoded if len(by_length) == 1 else _rows_of(encoded, rows),
+                encoded if len(by_length) == 1 else rows_of(encoded, rows),
                 [prompts[row].ids for row in rows],
                 beam_size=max(beam, 1),
                 max_length=min(448, max(2 * steps, parallel - 1 + steps)),
@@ -237,7 +260,7 @@ def _on_cpu(view: Any) -> Samples:
     return np.array(view.to_device(ctranslate2.Device.cpu).to(ctranslate2.DataType.float32))
 
 
-def _rows_of(encoded: Any, rows: list[int]) -> Any:
+def rows_of(encoded: Any, rows: list[int]) -> Any:
     return ctranslate2.StorageView.from_array(_on_cpu(encoded)[rows])
 
 

@@ -1,6 +1,7 @@
 """The audio that Whisper hears in one pass: recent speech, with long silences squeezed out."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 
@@ -48,6 +49,15 @@ class Window:
         ]
         return list(pairwise([0.0, *cuts, self.seconds]))
 
+    def deepest_pause(self, since: float, until: float) -> float:
+        """The middle of the longest stretch without voice; where there is none, the softest moment."""
+        among = self.part(since, until).frames
+        quiet = _smoothed([not frame.voiced for frame in among], 21)
+        loudness = _smoothed([frame.samples.std() for frame in among], 7)
+        edge = 4  # smoothing makes both ends look soft
+        depth = (quiet - loudness / (loudness.max() + 1e-9))[edge:-edge]
+        return (self._index(since) + edge + int(np.argmax(depth)) + 1e-3) * FRAME_S
+
     def drop_before(self, seconds: float) -> float:
         """Returns how many seconds went."""
         count = int(seconds / FRAME_S)
@@ -93,3 +103,7 @@ class Window:
 
     def _index(self, seconds: float) -> int:
         return int(min(seconds, self.seconds) / FRAME_S + 1e-6)
+
+
+def _smoothed(values: Sequence[float], width: int) -> Samples:
+    return np.convolve(values, np.hanning(width))[width // 2 :][: len(values)].astype(np.float32)

@@ -123,7 +123,7 @@ class TranslationService:
 
     def update(self, stream: str, caption: Caption) -> None:
         with self._lock:
-            if not (state := self._streams.get(stream)):
+            if not (state := self._streams.get(stream)) or caption.mark == "language":
                 return
             state.open_line = None if caption.final else caption
             for target in set(state.options.targets) - {caption.lang}:

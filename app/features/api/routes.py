@@ -38,7 +38,7 @@ def openapi() -> Response:
 @limit_requests
 def course(course_id: int) -> dict[str, Any]:
     shown, running = _readable(course_id), sessions().running(course_id)
-    lang = running.lecture.lang if running else shown.lang
+    lang = running.stream.options.lang if running else shown.lang
     return {
         "id": shown.id,
         "title": shown.title,

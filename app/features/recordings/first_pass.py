@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from app.campus.courses import get_course
 from app.campus.terms.store import course_glossary
 from app.core.context import db, service
 from app.features.recordings import uploads
@@ -55,9 +56,10 @@ class UploadPiece:
             upload.heard,
             b"",
             course_glossary(db(), upload.course_id),
-            context=" ".join(line.text for line in lines if line.text),
+            context=" ".join(line.text for line in lines if line.text and line.lang == upload.lang),
             more=upload.heard + PIECE < upload.length,
             open_line=msgspec.json.decode(upload.open_line, type=tuple[Word, ...]),
+            expected=course.expected if (course := get_course(db(), upload.course_id)) else (),
         )
 
     def read(self) -> bytes:

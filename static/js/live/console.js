@@ -145,6 +145,7 @@ byId("take-over").onclick = () => model.problem.takeOver();
 byId("claim").onclick = claim;
 byId("test").onclick = prepareSource;
 byId("language").onchange = ({ target }) => model.state?.running && ask("language", { lang: target.value });
+byId("add-language").onclick = () => ask("add_language", { lang: model.state.running.unexpected });
 byId("microphone").onchange = ({ target }) => {
   if (target.value !== HALL) stored.set("microphone", target.value);
   if (model.state?.running) claim();

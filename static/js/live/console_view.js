@@ -62,7 +62,7 @@ function warnings(model) {
     [!known && !stopping && running && !here, _("The microphone may be on.")],
     [offline && keepsAudio, _("The connection is lost. This page keeps the last ten minutes of audio and sends them when it is back.")],
     [offline && !keepsAudio, _("There is no connection to the server. What you press is sent when it is back.")],
-    [wishes.pending("language"), _("Changing the language…")],
+    [wishes.pending("language") || wishes.pending("add_language"), _("Changing the language…")],
     [wishes.pending("claim"), _("Changing the microphone…")],
     [known && !running && !state.engine_ready, _("The speech engine is starting.")],
     ...outageNotices(status).map((text) => [known && (running || state.engine_ready), text]),
@@ -95,10 +95,19 @@ function drawRunning(model) {
   byId("heard").lang = status.lang;
   const text = running.keep_text ? _("The text is kept.") : _("The text is not kept.");
   setText(byId("keeps"), `${text} ${running.keep_audio ? _("The audio is kept.") : _("The audio is not kept.")}`);
+  drawUnexpected(running.unexpected);
   choose(byId("language"), wishes.pending("language")?.lang ?? status.lang);
   if (model.opening || wishes.pending("claim") || problem?.takeOver) return;
   if (running.source === HALL) choose(byId("microphone"), HALL);
   else if (microphone.isOpen || byId("microphone").value === HALL) choose(byId("microphone"), microphone.deviceId ?? "");
+}
+
+function drawUnexpected(lang) {
+  byId("unexpected").hidden = !lang;
+  if (!lang) return;
+  const language = languageName(lang);
+  setText(byId("unexpected").firstElementChild, _("Some speech seems to be in %(language)s, and has no captions.", { language }));
+  setText(byId("add-language"), _("Add %(language)s", { language }));
 }
 
 /** Leaves an equal value alone, since the menu may be open. */

@@ -1,5 +1,5 @@
 // One caption as elements. Its text only ever becomes text nodes.
-import { _, element, locale } from "../page.js";
+import { _, element, languageName, locale } from "../page.js";
 
 const RIGHT_TO_LEFT = new Set(["ar", "fa", "he", "ps", "sd", "ur", "yi"]);
 
@@ -9,11 +9,14 @@ export const highlighters = [
   (caption) => (caption.doubtful ?? []).map(([start, end]) => [start, end, "doubtful"]),
 ];
 
+/** What stands for a line that has a mark and no text. */
+export function remark(mark, lang) {
+  if (mark === "language") return _("[speech in %(language)s]", { language: languageName(lang) });
+  return mark === "lost" ? _("[audio lost]") : _("[speech that could not be made out]");
+}
+
 export function paragraph(caption, className = "") {
-  if (caption?.mark) {
-    const note = caption.mark === "lost" ? _("[audio lost]") : _("[speech that could not be made out]");
-    return element("p", { className: "note", lang: locale }, note);
-  }
+  if (caption?.mark) return element("p", { className: "note", lang: locale }, remark(caption.mark, caption.lang));
   if (!caption) return element("p", { className });
   const dir = RIGHT_TO_LEFT.has(caption.lang) ? "rtl" : "ltr";
   const shown = element("p", { className, lang: caption.lang, dir }, ...pieces(caption));

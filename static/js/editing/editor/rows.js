@@ -1,4 +1,5 @@
 // The editor's lines: each with its time, the words as spoken, and one translation.
+import { remark } from "../../live/text.js";
 import { duration } from "../../live/time.js";
 import { _, element, languageName, setText } from "../../page.js";
 import { newCell, show } from "./cells.js";
@@ -16,8 +17,7 @@ export function drawRows(rows, lang) {
     Object.assign(row.dataset, { start: line.start, end: line.end });
     setText(row.querySelector("time"), time);
     row.querySelector("[type=checkbox]")?.setAttribute("aria-label", _("Choose the line at %(time)s for a cut", { time }));
-    const empty = { lost: _("[audio lost]"), unclear: _("[speech that could not be made out]") }[line.mark];
-    fill(row.querySelector(".spoken"), line.spoken, time, empty ?? "");
+    fill(row.querySelector(".spoken"), line.spoken, time, line.mark ? remark(line.mark, line.spoken.lang) : "");
     const translatable = lang && lang !== line.spoken.lang && !line.mark;
     fill(row.querySelector(".translated"), translatable && (line.translated ?? { lang, text: "", machine: null }), time, _("Not translated yet"));
   }

@@ -1,0 +1,156 @@
+"""Following the spoken language: when the odds of many short stretches add up to a change, and where it was.
+
+One stretch is often wrong, and a borrowed term fills one or two. So each language collects evidence against
+the present one, and loses it again when the speech goes on as before.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+from engine.speech.identifier import Odds, Stretch
+from engine.speech.policy import SHORTEST_SPEECH_S
+from engine.speech.window import FRAME_S, Window
+
+STRETCH_S, LOOK_EVERY_S, COARSE_S = 2.0, 0.6, 2.5
+ENGLISH_BIAS = 1.5
+"""Whisper says English when it is unsure."""
+GUESSES_UP_TO_S, KNOWS_FROM_S = 1.2, 3.0
+"""Of voice in all that the encoder has heard around a stretch."""
+THIRD_LANGUAGE, UNEXPECTED = 2.5, 1.5
+"""How far a third language may be ahead of an expected one, and how far an unexpected one must lead."""
+DRIFT, MOST_A_SECOND = 0.5, 4.0
+CHANGES_FROM, UNEXPECTED_FROM = 6.0, 12.0
+AT_AN_END = 0.7
+"""The share of that which will do where the speech stops."""
+DOUBTS_FROM = -1.5
+LONGEST_DOUBT_S = 5.0
+CHANGE_BEFORE_S = 2.6, 0.4
+"""A change lies between so long before the end of the first stretch that showed it."""
+SHORTEST_SEARCH_S = 0.4
+
+
+@dataclass
+class _Evidence:
+    since: int
+    """The offset of the frame that ended its first stretch."""
+    amount: float = 0.0
+
+
+class Follower:
+    def __init__(self, lang: str, expected: Collection[str] = ()) -> None:
+        self.lang, self.expected = lang, {lang, *expected}
+        self._evidence: dict[str, _Evidence] = {}
+        self._looked_at = -1
+        self._news: str | None = None
+        self._doubted_since: int | None = None
+
+    @property
+    def is_expected(self) -> bool:
+        return self.lang in self.expected
+
+    def wanted(self, window: Window, closing: bool) -> Stretch | None:
+        """The start and length of the stretch to identify now, if there is enough new voice."""
+        if self._new_voice_s(window) < (LOOK_EVERY_S / 2 if closing else LOOK_EVERY_S):
+            return None
+        return last_stretch(window)
+
+    def look(self, window: Window, odds: Odds, encoded_voice_s: float) -> None:
+        """`odds` are of the window's last stretch."""
+        trust = (encoded_voice_s - GUESSES_UP_TO_S) / (KNOWS_FROM_S - GUESSES_UP_TO_S)
+        weight = min(self._new_voice_s(window), STRETCH_S) * min(max(trust, 0.0), 1.0)
+        self._looked_at, leads = window.frames[-1].offset, self.leads(odds)
+        for lang, lead in leads.items():
+            evidence = self._evidence.setdefault(lang, _Evidence(self._looked_at))
+            evidence.amount += weight * min(max(lead - DRIFT, -MOST_A_SECOND), MOST_A_SECOND)
+            if evidence.amount <= 0 and lead <= DRIFT:
+                del self._evidence[lang]
+        if not self._evidence and all(leads.get(lang, -math.inf) <= DOUBTS_FROM for lang in self.expected):
+            self._doubted_since = None
+        elif self._doubted_since is None:
+            self._doubted_since = self._looked_at
+
+    def leads(self, odds: Odds) -> dict[str, float]:
+        """How far each other language is ahead of the present one."""
+        present = odds.get(self.lang, 0.0)
+        best_known = max(present, *(odds.get(lang, present) for lang in self.expected))
+        first, second = [*sorted(odds.values(), reverse=True), present][:2]
+        leads = {}
+        for lang in odds.keys() - {self.lang}:
+            if lang in self.expected:
+                bias = ENGLISH_BIAS * ((self.lang == "en") - (lang == "en"))
+                ahead_of_all = odds[lang] - (second if odds[lang] == first else first)
+                leads[lang] = min(odds[lang] - present + bias, ahead_of_all + THIRD_LANGUAGE)
+            else:
+                leads[lang] = odds[lang] - best_known - UNEXPECTED
+        return leads
+
+    def doubted_from(self, window: Window) -> float | None:
+        """Words after this time of the window may turn out to be in another language."""
+        if self._doubted_since is None:
+            return None
+        since_s = _time_of(window, self._doubted_since)
+        return since_s - CHANGE_BEFORE_S[0] if window.seconds - since_s < LONGEST_DOUBT_S else None
+
+    def change(self, window: Window, closing: bool, not_before_s: float = 0.0) -> float | None:
+        """If the evidence will do, take the new language, and give the time of the window when it began."""
+        share = AT_AN_END if closing else 1.0
+        for lang, evidence in sorted(self._evidence.items(), key=lambda item: -item[1].amount):
+            if evidence.amount >= share * (CHANGES_FROM if lang in self.expected else UNEXPECTED_FROM):
+                shown_s = _time_of(window, evidence.since)
+                doubted_s = max(_time_of(window, self._doubted_since or 0), shown_s - STRETCH_S / 2)
+                self.switch(lang)
+                self._news = lang
+                first_s, last_s = doubted_s - CHANGE_BEFORE_S[0], shown_s - CHANGE_BEFORE_S[1]
+                return _pause_between(window, max(first_s, not_before_s), last_s)
+        return None
+
+    def take_news(self) -> str | None:
+        """The language that `change` has last found, once."""
+        news, self._news = self._news, None
+        return news
+
+    def switch(self, lang: str) -> None:
+        self.lang, self._evidence, self._doubted_since = lang, {}, None
+
+    def _new_voice_s(self, window: Window) -> float:
+        return window.voiced_s(_time_of(window, self._looked_at + 1))
+
+
+def by_language(
+    window: Window, follower: Follower, identify: Callable[[Sequence[Stretch]], list[Odds]]
+) -> list[tuple[str, Window]]:
+    """A recording's window, cut where the language changes. Most need only a first, coarse look."""
+    count = max(1, round(window.seconds / COARSE_S))
+    length_s = window.seconds / count
+    coarse = identify([(index * length_s, length_s) for index in range(count)])
+    if all(lead <= 0 for odds in coarse for lead in follower.leads(odds).values()):
+        follower.switch(follower.lang)
+        return [(follower.lang, window)]
+    count = max(1, int((window.seconds - STRETCH_S) / LOOK_EVERY_S))
+    heads = [window.part(0, window.seconds - back * LOOK_EVERY_S) for back in reversed(range(count))]
+    parts, since_s = [], 0.0
+    for head, odds in zip(heads, identify([last_stretch(head) for head in heads]), strict=True):
+        lang = follower.lang
+        follower.look(head, odds, window.voiced_s(0))
+        if (cut_s := follower.change(head, head is heads[-1], since_s)) is not None:
+            parts.append((lang, window.part(since_s, cut_s)))
+            since_s = cut_s
+    parts.append((follower.lang, window.part(since_s, window.seconds)))
+    return [(lang, part) for lang, part in parts if part.voiced_s(0) >= SHORTEST_SPEECH_S]
+
+
+def last_stretch(window: Window) -> Stretch:
+    return max(window.seconds - STRETCH_S, 0.0), min(window.seconds, STRETCH_S)
+
+
+def _time_of(window: Window, offset: int) -> float:
+    return bisect_left(window.frames, offset, key=lambda frame: frame.offset) * FRAME_S
+
+
+def _pause_between(window: Window, first_s: float, last_s: float) -> float:
+    """People breathe before they change language."""
+    if first_s == 0 or last_s - first_s < SHORTEST_SEARCH_S:
+        return first_s
+    return window.deepest_pause(first_s, last_s)
