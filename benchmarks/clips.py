@@ -10,6 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from engine.audio import read_audio
+from engine.bus import messages as bus
+from engine.caption import SAMPLE_RATE
+from engine.settings import EngineSettings
+from engine.worker import Worker
 
 AUDIMAX = str(Path(sys.executable).with_name("audimax"))
 NOISE_BELOW_SPEECH_DB = 15
@@ -42,20 +46,24 @@ def samples(path):
     return np.frombuffer(b"".join(read_audio(path)), "<i2") / 32768
 
 
-def in_bad_room(clip, corpus, folder):
-    """A copy of the clip, with its texts, as heard across a seminar room with café noise."""
+def across_a_room(dry, corpus, noise_below_db=NOISE_BELOW_SPEECH_DB):
+    """PCM of these samples, as heard across a seminar room with café noise."""
     room = samples(corpus / "rooms/seminar-room_clap.wav")
     room = room[np.abs(room).argmax() :]  # the direct sound stays on time
-    dry = samples(clip)
     size = len(dry) + len(room)
     speech = np.fft.irfft(np.fft.rfft(dry, size) * np.fft.rfft(room, size), size)[: len(dry)]
     noise = np.resize(samples(corpus / "noise/babble_coffee-shop.ogg"), len(speech))
-    mixed = speech + noise * speech.std() / noise.std() * 10 ** (-NOISE_BELOW_SPEECH_DB / 20)
+    mixed = speech + noise * speech.std() / noise.std() * 10 ** (-noise_below_db / 20)
+    return (mixed / np.abs(mixed).max() * 20000).astype("<i2").tobytes()
+
+
+def in_bad_room(clip, corpus, folder):
+    """A copy of the clip with its texts."""
     copy = folder / clip.parent.name / clip.name
     copy.parent.mkdir(parents=True, exist_ok=True)
     for text in clip.parent.glob(f"{clip.stem}.*.*"):
         shutil.copyfile(text, copy.parent / text.name)
-    pcm = (mixed / np.abs(mixed).max() * 20000).astype("<i2").tobytes()
+    pcm = across_a_room(samples(clip), corpus)
     subprocess.run(
         ["ffmpeg", "-v", "error", "-y", "-f", "s16le", "-ar", "16000", "-i", "-", copy], input=pcm, check=True
     )
@@ -66,3 +74,18 @@ def print_table(rows):
     columns = list(dict.fromkeys(column for row in rows for column in row))
     for cells in (columns, ["---"] * len(columns), *([row.get(c, "") for c in columns] for row in rows)):
         print("|", " | ".join(map(str, cells)), "|")
+
+
+def play(pcm, lang, expected=()):
+    """Live captions on a simulated clock, with a pass each half second."""
+    events, offset = [], 0
+    worker = Worker(EngineSettings(), events.append, lambda: offset / SAMPLE_RATE)
+    worker.handle(bus.Open("hall", bus.StreamOptions(lang, expected=expected)))
+    for offset in range(0, len(pcm) // 2, SAMPLE_RATE // 2):
+        worker.handle(bus.Audio("hall", offset, pcm[2 * offset : 2 * offset + SAMPLE_RATE]))
+        if 2 * offset + SAMPLE_RATE >= len(pcm):
+            worker.handle(bus.Close("hall"))
+        while worker.step():
+            pass
+    worker.translation.stop()
+    return [event.caption for event in events if isinstance(event, bus.Captioned)]

@@ -18,31 +18,16 @@ from app.lectures import audio_files
 from app.lectures.transcript import as_kept
 from engine.audio import read_audio
 from engine.bus import messages as bus
-from engine.caption import SAMPLE_RATE, Caption
+from engine.caption import Caption
 from engine.models.device import choose_device
 from engine.settings import EngineSettings
-from engine.speech.loading import load_speech_model
+from engine.speech.loading import load_recording_model
 from engine.speech.recording import transcribe_piece
-from engine.worker import Worker
-
-
-def play(pcm, lang):
-    events, offset = [], 0
-    worker = Worker(EngineSettings(), events.append, lambda: offset / SAMPLE_RATE)
-    worker.handle(bus.Open("hall", bus.StreamOptions(lang)))
-    for offset in range(0, len(pcm) // 2, SAMPLE_RATE // 2):
-        worker.handle(bus.Audio("hall", offset, pcm[2 * offset : 2 * offset + SAMPLE_RATE]))
-        if 2 * offset + SAMPLE_RATE >= len(pcm):
-            worker.handle(bus.Close("hall"))
-        while worker.step():
-            pass
-    worker.translation.stop()
-    return [event.caption for event in events if isinstance(event, bus.Captioned)]
 
 
 def live_lines(clip, pcm, log):
     if not log.exists():
-        log.write_bytes(msgspec.json.Encoder().encode_lines(play(pcm, clip.parent.name)))
+        log.write_bytes(msgspec.json.Encoder().encode_lines(clips.play(pcm, clip.parent.name)))
     captions = msgspec.json.Decoder(Caption).decode_lines(log.read_bytes())
     return [as_kept(c) for c in captions if c.final and not c.source and (c.text or c.mark)]
 
@@ -60,8 +45,7 @@ def main():
     parser.add_argument("--bad-room", action="store_true")
     options, settings = parser.parse_args(), EngineSettings()
     measure, rows = clips.yardstick(options), []
-    settings.speech_model = settings.recording_model or settings.speech_model
-    whisper = load_speech_model(settings, choose_device(settings), live=False).whisper
+    whisper = load_recording_model(settings, choose_device(settings)).whisper
     options.live.mkdir(exist_ok=True)
     for pattern in options.clips:
         texts = {"said": [], "live": [], "heard again": [], "second pass": []}

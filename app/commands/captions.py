@@ -63,7 +63,7 @@ class LiveInput(BufferedIOBase):
     default="jsonl",
     envvar="AUDIMAX_FORMAT",
     show_default=True,
-    help="All but jsonl hold one language: the --to one, if given.",
+    help="All but jsonl hold the --to language, or else the words as spoken.",
 )
 def captions(
     source: str,

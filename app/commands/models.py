@@ -142,9 +142,10 @@ def _speech_models(settings: "EngineSettings") -> list[str]:
     from engine.speech.loading import BY_SIZE
 
     if settings.speech_model:
-        return [settings.speech_model]
+        return [settings.speech_model, settings.model_for_recordings]
     # With the smaller ones, which stand in under overload.
-    return list(BY_SIZE if choose_device(settings).name == "cuda" else BY_SIZE[1:])
+    live = BY_SIZE if choose_device(settings).name == "cuda" else BY_SIZE[1:]
+    return [*live, settings.model_for_recordings]
 
 
 def _folded(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -39,10 +39,12 @@ class _Evidence:
 
 
 class Follower:
+    """`lang` is the language being spoken, as far as is known. It need not be among those `expected`."""
+
     def __init__(self, lang: str, expected: Collection[str] = ()) -> None:
         self.lang, self.expected = lang, {lang, *expected}
         self._evidence: dict[str, _Evidence] = {}
-        self._looked_at = -1
+        self._last_expected, self._looked_at = lang, -1
         self._news: str | None = None
         self._doubted_since: int | None = None
 
@@ -84,6 +86,8 @@ class Follower:
                 leads[lang] = min(odds[lang] - present + bias, ahead_of_all + THIRD_LANGUAGE)
             else:
                 leads[lang] = odds[lang] - best_known - UNEXPECTED
+        if not self.is_expected:  # it costs text, so it stays only while it is likely
+            leads[self._last_expected] = max(leads[self._last_expected], min(-present, THIRD_LANGUAGE))
         return leads
 
     def doubted_from(self, window: Window) -> float | None:
@@ -113,6 +117,8 @@ class Follower:
 
     def switch(self, lang: str) -> None:
         self.lang, self._evidence, self._doubted_since = lang, {}, None
+        if self.is_expected:
+            self._last_expected = lang
 
     def _new_voice_s(self, window: Window) -> float:
         return window.voiced_s(_time_of(window, self._looked_at + 1))
@@ -128,7 +134,7 @@ def by_language(
     if all(lead <= 0 for odds in coarse for lead in follower.leads(odds).values()):
         follower.switch(follower.lang)
         return [(follower.lang, window)]
-    count = max(1, int((window.seconds - STRETCH_S) / LOOK_EVERY_S))
+    count = 1 + max(0, int((window.seconds - STRETCH_S) / LOOK_EVERY_S))
     heads = [window.part(0, window.seconds - back * LOOK_EVERY_S) for back in reversed(range(count))]
     parts, since_s = [], 0.0
     for head, odds in zip(heads, identify([last_stretch(head) for head in heads]), strict=True):

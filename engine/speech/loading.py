@@ -13,15 +13,15 @@ from engine.caption import SAMPLE_RATE
 from engine.errors import AudimaxError
 from engine.models.device import Device
 from engine.models.prefix import CONTEXT_TOKENS
-from engine.models.store import obtain
-from engine.settings import EngineSettings
+from engine.models.store import ModelUnavailable, obtain
+from engine.settings import BEST_SPEECH_MODEL, EngineSettings
 from engine.speech.pieces import Piece
 from engine.speech.whisper import Request, Whisper
 
 log = logging.getLogger(__name__)
 
 BY_SIZE = (
-    "openai/whisper-large-v3-turbo",
+    BEST_SPEECH_MODEL,
     "openai/whisper-small",
     "openai/whisper-base",
     "openai/whisper-tiny",
@@ -80,6 +80,18 @@ def load_speech_model(settings: EngineSettings, device: Device, live: bool = Tru
             log.warning("%s", error)
             break
     return model
+
+
+def load_recording_model(settings: EngineSettings, device: Device) -> SpeechModel:
+    """The best model is fetched when first needed. A machine that cannot have it uses the live one."""
+    name = settings.model_for_recordings
+    try:
+        return load(name, device, settings, live=False)
+    except ModelUnavailable as error:
+        if name != BEST_SPEECH_MODEL:
+            raise
+        log.warning("%s Recordings use the live model for now.", error)
+        return load_speech_model(settings, device, live=False)
 
 
 def load(name: str, device: Device, settings: EngineSettings, live: bool = True) -> SpeechModel:

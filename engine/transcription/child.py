@@ -7,7 +7,7 @@ from engine.errors import AudimaxError
 from engine.models.device import Device
 from engine.processes import Parent
 from engine.settings import EngineSettings
-from engine.speech.loading import load_speech_model
+from engine.speech.loading import load_recording_model
 from engine.speech.recording import transcribe_piece
 
 
@@ -15,7 +15,7 @@ def main(parent: Parent) -> None:
     device, whisper = next(parent.messages(msgpack.Decoder(Device))), None
     for job in parent.messages(msgpack.Decoder(Transcribe)):
         try:
-            whisper = whisper or load_speech_model(EngineSettings(), device, live=False).whisper
+            whisper = whisper or load_recording_model(EngineSettings(), device).whisper
             parent.send(transcribe_piece(job, whisper))
         except AudimaxError as error:
             parent.send(Failed(job.job, str(error)))

@@ -25,8 +25,7 @@ class TranscriptionJobs:
     """No method waits for the child. `emit` is called from a thread of its own."""
 
     def __init__(self, settings: EngineSettings, device: Device, emit: Callable[[Event], None]) -> None:
-        model = settings.recording_model or settings.speech_model
-        self._environment = settings.model_copy(update={"speech_model": model}).for_child()
+        self._environment = settings.for_child()
         self._device, self._emit = device, emit
         self._changed = threading.Condition()
         self._waiting: dict[str, Transcribe] = {}

@@ -9,9 +9,10 @@ import psutil
 import pytest
 
 from engine.bus import messages as m
+from engine.models import store
 from engine.models.device import Device
 from engine.settings import EngineSettings
-from engine.speech import recording
+from engine.speech import loading, recording
 from engine.speech.listener import Listener
 from engine.speech.pieces import Piece
 from engine.transcription.jobs import QUIET_S, TranscriptionJobs
@@ -121,3 +122,27 @@ def test_a_sentence_that_whisper_passed_over_is_heard_again(bench):
     parts = Listener(bench.whisper, "en", ())._mended(window, only_the_end, 1)
     heard = "".join(piece.text for _, sentences in parts for sentence in sentences for piece in sentence)
     assert len(parts) == 2 and wer(script("en"), heard) < 0.25
+
+
+def test_recordings_get_the_best_model_unless_another_is_named():
+    def chosen(**named):
+        return EngineSettings(**{"speech_model": None} | named).for_child()["AUDIMAX_RECORDING_MODEL"]
+
+    assert chosen() == "openai/whisper-large-v3-turbo"
+    assert (chosen(speech_model="live"), chosen(speech_model="live", recording_model="own")) == (
+        "live",
+        "own",
+    )
+
+
+def test_only_the_default_recording_model_gives_way_when_it_cannot_be_had(monkeypatch, caplog):
+    def only_tiny(name, settings):
+        if name != "openai/whisper-tiny":
+            raise store.ModelUnavailable(name, "the hub cannot be reached")
+        return store.obtain(name, settings)
+
+    monkeypatch.setattr(loading, "obtain", only_tiny)
+    model = loading.load_recording_model(EngineSettings(recording_model=loading.BY_SIZE[0]), Device())
+    assert model.name == "openai/whisper-tiny" and "cannot be reached" in caplog.text
+    with pytest.raises(store.ModelUnavailable):
+        loading.load_recording_model(EngineSettings(recording_model="own/model"), Device())

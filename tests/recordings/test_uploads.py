@@ -30,7 +30,7 @@ def test_an_upload_becomes_an_archive_entry(campus, course, student, uploader, k
     assert student.get(page).status_code == 404
     [job] = settle(campus)
     assert (job.pcm, job.more) == (TONE.tobytes(), False)
-    assert "uploads/1.media" not in files(campus)
+    assert "uploads/1.media" not in files(campus) and "en" in job.expected
     assert "Still being transcribed" in student.get(page).text
     answer(campus, job, LINE)
     assert files(campus) == ["audio/1.opus"] * keep_audio
