@@ -1,7 +1,7 @@
 """Recordings and live captions of German and English in turn, with German named as the language.
 
-The turns are cut from --clips, a German one and an English one, at a sentence's end or a pause. With --single,
-each clip is heard whole, and any line in another language is a false change.
+The turns are cut from --clips, a German one and an English one, at a pause or the end of a sentence.
+With --single, each clip is heard whole, and any line in another language is a false change.
 """
 
 import json
