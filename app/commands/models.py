@@ -142,7 +142,8 @@ def _speech_models(settings: "EngineSettings") -> list[str]:
     from engine.speech.loading import BY_SIZE
 
     if settings.speech_model:
-        return [settings.speech_model, settings.model_for_recordings]
+        named = [settings.speech_model, settings.model_for_recordings]
+        return named if set(named) <= set(BY_SIZE[1:]) else [*named, BY_SIZE[1]]  # it tells the language
     # With the smaller ones, which stand in under overload.
     live = BY_SIZE if choose_device(settings).name == "cuda" else BY_SIZE[1:]
     return [*live, settings.model_for_recordings]

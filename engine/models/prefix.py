@@ -12,8 +12,10 @@ A bias keeps the 1,600 control and timestamp tokens from being written. Passing 
 each call costs, on a GPU, time that grows with the square of the batch.
 """
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -101,3 +103,10 @@ class PromptLayout:
         if token == self._no_timestamps:
             return self.timestamps[0]
         return self.timestamps[token] if 0 < token < len(self.timestamps) else 0
+
+
+def read_vocabulary(folder: Path) -> list[str]:
+    """Many published conversions date from when CTranslate2 wrote it as lines of text."""
+    if (path := folder / "vocabulary.txt").exists():
+        return path.read_bytes().decode().removesuffix("\n").split("\n")
+    return list(json.loads((folder / "vocabulary.json").read_bytes()))

@@ -1,18 +1,21 @@
 """Which language a stretch of audio is in, read from what Whisper's encoder has made of it anyway.
 
 The decoder attends to that stretch alone. That needs no further encoding, and is more often right than
-hearing so short a stretch by itself.
+hearing so short a stretch by itself. It works up to whisper-small, but large-v3-turbo calls
+German stretches English.
 """
 
 import json
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import ctranslate2
 import numpy as np
 
 from engine.models import prefix
+from engine.speech.encoding import STEP_S, encode, on_cpu
 from engine.speech.voice import Samples
 
 Odds = dict[str, float]
@@ -29,14 +32,15 @@ def language_of(token: str) -> str:
 
 
 class Identifier:
-    """A second copy of the model, since the rearranged one cannot begin with the start token."""
+    """It loads a model of its own, since a rearranged one cannot begin with the start token."""
 
-    def __init__(self, folder: Path, vocabulary: list[str], device: str, threads: int, workers: int) -> None:
+    def __init__(self, folder: Path, device: str, threads: int, workers: int, shares_encoder: bool) -> None:
+        self._shares_encoder = shares_encoder
         with (folder / "model.bin").open("rb") as weights:
             files = {
                 "model.bin": weights,
                 "config.json": (folder / "config.json").read_bytes(),
-                "vocabulary.json": json.dumps(prefix.stock_names(vocabulary)).encode(),
+                "vocabulary.json": json.dumps(prefix.stock_names(prefix.read_vocabulary(folder))).encode(),
             }
             # Not in float16, where the bias on control tokens would swallow their differences.
             self._model = ctranslate2.models.Whisper(
@@ -48,12 +52,24 @@ class Identifier:
                 files=files,
             )
 
-    def odds(self, stretches: Sequence[Samples]) -> list[Odds]:
-        """For rows of the encoder's output. Those of one length share a batch."""
+    def sounds(self, encoded: Any, audio: dict[int, Samples]) -> Samples:
+        """What `odds` takes, for some rows of the speech model's batch."""
+        if self._shares_encoder:
+            return on_cpu(encoded)[list(audio)]
+        return on_cpu(encode(self._model, list(audio.values())))
+
+    def odds(self, stretches: Sequence[tuple[Samples, Stretch]]) -> list[Odds]:
+        """Stretches of one length share a batch."""
+        parts = [
+            sound[round(start / STEP_S) :][: round(length / STEP_S)] for sound, (start, length) in stretches
+        ]
         found: dict[int, Odds] = {}
-        for length in set(map(len, stretches)):
-            rows = [row for row, each in enumerate(stretches) if len(each) == length]
-            batch = ctranslate2.StorageView.from_array(np.stack([stretches[row] for row in rows]))
+        for length in set(map(len, parts)):
+            rows = [row for row, each in enumerate(parts) if len(each) == length]
+            batch = ctranslate2.StorageView.from_array(np.stack([parts[row] for row in rows]))
             for row, result in zip(rows, self._model.detect_language(batch), strict=True):
                 found[row] = {language_of(token): math.log(max(p, LEAST_PROBABILITY)) for token, p in result}
-        return [found[row] for row in range(len(stretches))]
+        return [found[row] for row in range(len(parts))]
+
+    def odds_in(self, sound: Samples, stretches: Sequence[Stretch]) -> list[Odds]:
+        return self.odds([(sound, stretch) for stretch in stretches])

@@ -10,9 +10,10 @@ from msgspec.structs import replace
 
 from engine.caption import SAMPLE_RATE, Caption
 from engine.speech import policy
+from engine.speech.encoding import LONGEST_WINDOW_S
 from engine.speech.lines import text_of
 from engine.speech.voice import Samples, as_samples
-from engine.speech.whisper import LONGEST_WINDOW_S, Request, Whisper
+from engine.speech.whisper import Request, Whisper
 
 BEATS = {("openai/whisper-small", "de", "google/flan-t5-base")}
 """Speech model, spoken language and text model where it was measured to be better."""

@@ -14,12 +14,13 @@ from typing import Any, NamedTuple
 
 from engine.glossary import Glossary
 from engine.speech import coverage, policy
+from engine.speech.encoding import rows_of
 from engine.speech.following import Follower, by_language
 from engine.speech.lines import UNPUNCTUATED_FROM, longest_run, text_of
 from engine.speech.pieces import Piece, tokens_of
 from engine.speech.script import OPENINGS, PUNCTUATED
 from engine.speech.terms import Terms
-from engine.speech.whisper import Hearing, Request, Whisper, rows_of
+from engine.speech.whisper import Hearing, Request, Whisper
 from engine.speech.window import Window
 
 Sentences = list[list[Piece]]
@@ -96,9 +97,13 @@ class Listener:
 
     def _hear_step(self, runs: list[_Run], windows: list[Window], encoded: Any) -> None:
         """Windows in one language share a batch. One in which it changes is heard part by part."""
-        whole = defaultdict(list)
+        whole, identifier = defaultdict(list), self._whisper.identifier
+        if not identifier:
+            self._hear_next(runs[: len(windows)], windows, encoded)
+            return
+        sounds = identifier.sounds(encoded, {row: window.audio() for row, window in enumerate(windows)})
         for row, (run, window) in enumerate(zip(runs, windows, strict=False)):
-            parts = by_language(window, run.follower, partial(self._whisper.identify_in, encoded, row))
+            parts = by_language(window, run.follower, partial(identifier.odds_in, sounds[row]))
             for lang, part in parts:
                 if lang not in run.follower.expected:
                     run.passages.append(Passage(lang, part, None))

@@ -15,6 +15,7 @@ from engine.models.device import Device
 from engine.models.prefix import CONTEXT_TOKENS
 from engine.models.store import ModelUnavailable, obtain
 from engine.settings import BEST_SPEECH_MODEL, EngineSettings
+from engine.speech.identifier import Identifier
 from engine.speech.pieces import Piece
 from engine.speech.whisper import Request, Whisper
 
@@ -26,6 +27,7 @@ BY_SIZE = (
     "openai/whisper-base",
     "openai/whisper-tiny",
 )
+WIDTH_OF_SMALL = 768
 MOST_THREADS = 8
 MOST_GPU_WORKERS = 4
 """More are no faster, and each takes about a gigabyte of the card."""
@@ -101,12 +103,27 @@ def load(name: str, device: Device, settings: EngineSettings, live: bool = True)
     threads, workers = (cores, 1) if live and device.name == "cpu" else (1, cores)
     try:
         whisper = Whisper(folder, device.name, device.compute_type, threads, workers)
+        if len(whisper.languages) > 1:
+            whisper.identifier = _identifier(whisper, folder, device, settings, threads)
         # The timing chooses model and capacity. Where both are given, as at a restart, one round proves it.
         rounds = 3 if live and not (settings.speech_model and settings.max_halls) else 1
         return SpeechModel(name, device, whisper, _warm_up(whisper, device, rounds))
     except (RuntimeError, ValueError, OSError) as error:
         cause = str(error).splitlines()[0]
         raise _DoesNotRun(f"{name} does not run as a Whisper model on {device.name}: {cause}.") from error
+
+
+def _identifier(
+    whisper: Whisper, folder: Path, device: Device, settings: EngineSettings, threads: int
+) -> Identifier | None:
+    """A model that is larger than whisper-small leaves the language to that one."""
+    is_small = whisper.encode([np.zeros(SAMPLE_RATE, np.float32)]).shape[-1] <= WIDTH_OF_SMALL
+    try:
+        folder = folder if is_small else obtain(BY_SIZE[1], settings)
+    except ModelUnavailable as error:
+        log.warning("%s Captions will not follow a change of language.", error)
+        return None
+    return Identifier(folder, device.name, threads, whisper.workers, shares_encoder=is_small)
 
 
 class _DoesNotRun(AudimaxError):

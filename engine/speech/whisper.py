@@ -12,13 +12,13 @@ from typing import Any, Literal
 import ctranslate2
 import numpy as np
 import tokenizers
-from faster_whisper.feature_extractor import FeatureExtractor
 from faster_whisper.tokenizer import Tokenizer
 
 from engine.caption import SAMPLE_RATE
 from engine.errors import AudimaxError
 from engine.languages import english_name
-from engine.models.prefix import Prompt, PromptLayout
+from engine.models.prefix import Prompt, PromptLayout, read_vocabulary
+from engine.speech.encoding import STEP_S, encode, on_cpu, rows_of
 from engine.speech.identifier import JAVANESE, Identifier, Odds, Stretch, language_of
 from engine.speech.pieces import Piece, group_tokens, tokens_of
 from engine.speech.policy import without_pile
@@ -26,13 +26,9 @@ from engine.speech.voice import Samples
 
 LARGEST_BATCH = {"cpu": 8, "cuda": 16}
 MEL_HOP = 160
-ALIGNMENT_STEP_S = 0.02
-LONGEST_WINDOW_S = 30
 LENGTH_PENALTY = 0.5  # at 1, reciting the prompt beats a short, true ending
 TOKENS_A_SECOND = 9
 THRIFTY_LANGUAGES = {"en", "de", "fr", "es", "it", "pt", "nl"}  # others take more tokens for a word
-SILENCE_AFTER_S = 1.5
-SHORTEST_WINDOW_S = 10
 STANDS_ABOVE = 0.75
 
 
@@ -84,16 +80,15 @@ class Whisper:
         self._side_by_side = ThreadPoolExecutor(workers, "pass")
         self._text = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._text.encode_special_tokens = True  # "<|endoftext|>" in a glossary stays text
-        vocabulary = _vocabulary(folder)
+        vocabulary = read_vocabulary(folder)
         config = json.loads((folder / "config.json").read_bytes())
         self._layout = PromptLayout(vocabulary)
-        self._features = FeatureExtractor(feature_size=self._model.n_mels)
         self._suppressed = [*config["suppress_ids"], *self._layout.to_suppress]
         self.languages: tuple[str, ...] = ("en",)
-        self._identifier = None
+        self.identifier: Identifier | None = None
+        """Without one, no change of language is noticed."""
         if self._model.is_multilingual:
             self.languages = tuple(language_of(vocabulary[token]) for token in config["lang_ids"])
-            self._identifier = Identifier(folder, vocabulary, device, threads, workers)
         self._task = cache(self._task_tokens)
 
     def require(self, lang: str) -> None:
@@ -108,7 +103,12 @@ class Whisper:
         if encoded is None:
             encoded = self.encode([request.audio for request in batch])
         asked = {row: request.identify for row, request in enumerate(batch) if request.identify}
-        odds = dict(zip(asked, self.identify(encoded, list(asked.items())), strict=True))
+        odds = {}
+        if asked and self.identifier:
+            sounds = self.identifier.sounds(encoded, {row: batch[row].audio for row in asked})
+            odds = dict(
+                zip(asked, self.identifier.odds(list(zip(sounds, asked.values(), strict=True))), strict=True)
+            )
         return [replace(each, odds=odds.get(row)) for row, each in enumerate(self._words(encoded, batch))]
 
     def _words(self, encoded: Any, batch: Sequence[Request]) -> list[Hearing]:
@@ -141,21 +141,6 @@ class Whisper:
         each = self._side_by_side.map if self.workers > 1 else map
         return each(lambda rows: (rows, self.hear([requests[row] for row in rows])), batches)
 
-    def identify(self, encoded: Any, stretches: Sequence[tuple[int, Stretch]]) -> list[Odds]:
-        """Each stretch comes with its row of `encoded`."""
-        if not (self._identifier and stretches):
-            return [{"en": 0.0} for _ in stretches]
-        rows = _on_cpu(encoded)
-        return self._identifier.odds(
-            [
-                rows[row, round(start / ALIGNMENT_STEP_S) :][: round(length / ALIGNMENT_STEP_S)]
-                for row, (start, length) in stretches
-            ]
-        )
-
-    def identify_in(self, encoded: Any, row: int, stretches: Sequence[Stretch]) -> list[Odds]:
-        return self.identify(encoded, [(row, stretch) for stretch in stretches])
-
     def translate(self, batch: Sequence[Request]) -> list[list[Piece]]:
         """Untimed, since a translation does not follow the audio word by word."""
         return self._decode(self.encode([request.audio for request in batch]), batch, [[] for _ in batch])
@@ -165,10 +150,7 @@ class Whisper:
         return list(Tokenizer(self._text, self._model.is_multilingual, task, spoken).sot_sequence)
 
     def encode(self, windows: list[Samples]) -> Any:
-        seconds = max(len(audio) for audio in windows) / SAMPLE_RATE + SILENCE_AFTER_S
-        length = round(min(max(seconds, SHORTEST_WINDOW_S), LONGEST_WINDOW_S) * 2) * SAMPLE_RATE // 2
-        mels = [self._features(np.pad(audio, (0, length - len(audio))), padding=0) for audio in windows]
-        return self._model.encode(ctranslate2.StorageView.from_array(np.ascontiguousarray(mels)))
+        return encode(self._model, windows)
 
     def _align(
         self, encoded: Any, batch: Sequence[Request], drafts: Sequence[Sequence[Piece]]
@@ -185,7 +167,7 @@ class Whisper:
         )
         hearings = []
         for request, pieces, result in zip(batch, texts, results, strict=True):
-            starts = {token: step * ALIGNMENT_STEP_S for token, step in reversed(result.alignments)}
+            starts = {token: step * STEP_S for token, step in reversed(result.alignments)}
             probabilities, timed, first = result.text_token_probs, [], 0
             for piece in pieces:
                 last = first + len(piece.tokens)
@@ -249,23 +231,8 @@ class Whisper:
         return [outputs[row] for row in range(len(prompts))]
 
 
-def _vocabulary(folder: Path) -> list[str]:
-    """Many published conversions date from when CTranslate2 wrote it as lines of text."""
-    if (path := folder / "vocabulary.txt").exists():
-        return path.read_bytes().decode().removesuffix("\n").split("\n")
-    return list(json.loads((folder / "vocabulary.json").read_bytes()))
-
-
-def _on_cpu(view: Any) -> Samples:
-    return np.array(view.to_device(ctranslate2.Device.cpu).to(ctranslate2.DataType.float32))
-
-
-def rows_of(encoded: Any, rows: list[int]) -> Any:
-    return ctranslate2.StorageView.from_array(_on_cpu(encoded)[rows])
-
-
 def _top_probability(logits: Any, end: int) -> float:
-    scores = _on_cpu(logits).ravel()[: end + 1]
+    scores = on_cpu(logits).ravel()[: end + 1]
     return float(1 / np.exp(scores - scores.max()).sum())
 
 

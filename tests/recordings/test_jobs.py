@@ -17,7 +17,7 @@ from engine.speech.listener import Listener
 from engine.speech.pieces import Piece
 from engine.transcription.jobs import QUIET_S, TranscriptionJobs
 from engine.worker import Worker
-from tests.speech.driving import RATE, pcm, script, silence, spoken, wer
+from tests.speech.driving import RATE, only_tiny, pcm, script, silence, spoken, wer
 from tests.support.servers import ROOT, until
 
 
@@ -136,11 +136,6 @@ def test_recordings_get_the_best_model_unless_another_is_named():
 
 
 def test_only_the_default_recording_model_gives_way_when_it_cannot_be_had(monkeypatch, caplog):
-    def only_tiny(name, settings):
-        if name != "openai/whisper-tiny":
-            raise store.ModelUnavailable(name, "the hub cannot be reached")
-        return store.obtain(name, settings)
-
     monkeypatch.setattr(loading, "obtain", only_tiny)
     model = loading.load_recording_model(EngineSettings(recording_model=loading.BY_SIZE[0]), Device())
     assert model.name == "openai/whisper-tiny" and "cannot be reached" in caplog.text

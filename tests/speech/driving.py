@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.audio import read_audio
 from engine.bus import messages as bus
+from engine.models import store
 from engine.settings import EngineSettings
 from engine.speech.pieces import Piece
 from engine.worker import Worker
@@ -47,6 +48,13 @@ def pieces(text, probability=1.0, timed=True):
         )
         for index, part in enumerate(re.findall(r" ?[\w']+~?| ?[^\w\s]", " " + text))
     ]
+
+
+def only_tiny(name, settings):
+    """Stands in for `obtain` on a machine with no network."""
+    if name != "openai/whisper-tiny":
+        raise store.ModelUnavailable(name, "the hub cannot be reached")
+    return store.obtain(name, settings)
 
 
 class Driver:

@@ -7,11 +7,14 @@ import numpy as np
 import pytest
 
 from engine.bus import messages as bus
+from engine.models.device import Device
+from engine.settings import EngineSettings
+from engine.speech import loading
 from engine.speech.following import LOOK_EVERY_S, Follower
 from engine.speech.recording import transcribe, transcribe_piece
 from engine.speech.voice import FRAME, Frame
 from engine.speech.window import FRAME_S, Window
-from tests.speech.driving import RATE, pcm, script, silence, spoken, wer
+from tests.speech.driving import RATE, only_tiny, pcm, script, silence, spoken, wer
 
 GERMAN, ENGLISH, BREATH = spoken("de"), spoken("en"), silence(0.3)
 IN_TURN = np.concatenate([GERMAN, BREATH, ENGLISH, BREATH, GERMAN])
@@ -104,3 +107,15 @@ def test_a_language_that_is_not_expected_must_go_on_for_longer():
 
 def test_the_first_second_of_speech_changes_nothing():
     assert followed((1.8, "en"), (4, "de")) == []
+
+
+def test_a_large_model_leaves_the_language_to_one_with_its_own_encoder(monkeypatch):
+    monkeypatch.setattr(loading, "WIDTH_OF_SMALL", 0)
+    monkeypatch.setattr(loading, "BY_SIZE", ("large", "openai/whisper-tiny"))
+    whisper = loading.load("openai/whisper-tiny", Device(), EngineSettings(), live=False).whisper
+    assert turns(transcribe([pcm(IN_TURN)], "de", whisper, expected=("en",))) == ["de", "en", "de"]
+
+    monkeypatch.setattr(loading, "BY_SIZE", ("large", "not/served"))
+    monkeypatch.setattr(loading, "obtain", only_tiny)
+    whisper = loading.load("openai/whisper-tiny", Device(), EngineSettings(), live=False).whisper
+    assert turns(transcribe([pcm(IN_TURN)], "de", whisper, expected=("en",))) == ["de"]
