@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 from sqlite_utils import Database
 
+from app.campus import bookings
 from app.campus.access import may_speak
 from app.campus.accounts.users import get_user
 from app.campus.bookings import Booking, get_booking, select_bookings
@@ -23,6 +24,9 @@ _COVERS_BOOKING = f"""
     AND NOT EXISTS (SELECT 1 FROM consent_exceptions e WHERE e.booking_id = b.id AND e.user_id = k.user_id)
     AND EXISTS (SELECT 1 FROM users u WHERE u.id = k.user_id AND u.active AND u.role != 'analyst')
     AND k.user_id IN ({_SPEAKERS})"""
+_RUNS_IN_BOOKING = """l.course_id = b.course_id AND l.state != 'ended'
+    AND (l.booking_id = b.id OR (b.starts_at <= ?2 AND b.ends_at > ?2 AND NOT b.cancelled))"""
+"""With the time as second parameter. A lecture on a laptop may have begun long before its booking."""
 CAPTIONED = f"EXISTS (SELECT 1 FROM consents k WHERE k.purpose = 'captions' AND {_COVERS_BOOKING})"
 """A condition for `select_bookings`: somebody who speaks there has consented to captions."""
 
@@ -98,12 +102,20 @@ def disable_booking(db: Database, user_id: int, booking: Booking, now: float) ->
 
 
 def disable_term(db: Database, user_id: int, course_id: int, now: float) -> None:
-    running = "b.id IN (SELECT booking_id FROM lectures WHERE course_id = ? AND state != 'ended')"
+    running = f"b.course_id = ?1 AND EXISTS (SELECT 1 FROM lectures l WHERE {_RUNS_IN_BOOKING})"
     with db.atomic():
         revoke(db, user_id, course_id, now)
-        for booking in select_bookings(db, running, [course_id]):
+        for booking in select_bookings(db, running, [course_id, now]):
             if user_id not in for_booking(db, booking):
                 _revoke_running(db, user_id, booking, now)
+
+
+def name_substitute(db: Database, booking: Booking, user_id: int | None, now: float) -> None:
+    """One who is replaced stops speaking there, whatever other bookings of the course they have."""
+    with db.atomic():
+        bookings.name_substitute(db, booking.id, user_id)
+        if booking.substitute_id and booking.substitute_id not in speakers(db, booking):
+            _revoke_running(db, booking.substitute_id, booking, now)
 
 
 def starts_automatically(db: Database, user_id: int, course_id: int) -> bool:
@@ -175,6 +187,8 @@ def speakers(db: Database, booking: Booking) -> list[int]:
 
 def for_automatic_start(db: Database, booking: Booking) -> tuple[list[int], Choices] | None:
     """Nobody says which of several lecturers is speaking, so it takes them all, and nothing is kept."""
+    if booking.substitute_id:  # somebody else may have named them
+        return None
     everybody, given = speakers(db, booking), for_booking(db, booking)
     if everybody and all(
         each in given and starts_automatically(db, each, booking.course_id) for each in everybody
@@ -200,8 +214,8 @@ def may_capture(db: Database, lecture: Lecture) -> bool:
 
 
 def _revoke_running(db: Database, user_id: int, booking: Booking, now: float) -> None:
-    sql = "SELECT id FROM lectures WHERE booking_id = ? AND state != 'ended'"
-    for (lecture_id,) in db.execute(sql, [booking.id]).fetchall():
+    sql = f"SELECT l.id FROM bookings b JOIN lectures l WHERE b.id = ?1 AND {_RUNS_IN_BOOKING}"
+    for (lecture_id,) in db.execute(sql, [booking.id, now]).fetchall():
         revoke(db, user_id, booking.course_id, now, lecture_id=lecture_id)
 
 

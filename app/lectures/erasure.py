@@ -26,13 +26,6 @@ from engine.caption import Caption
 
 WITHDRAWN: dict[Purpose, Part] = {"captions": Part.CONTENT, "text": Part.TEXT, "audio": Part.AUDIO}
 
-# A booking without a lecture counts as still to be held, and the hall's microphone might start anew.
-_STAND_IN = """
-    INSERT INTO lectures
-        (course_id, booking_id, lang, state, keep_text, keep_audio, started_at, ended_at, sender)
-    SELECT l.course_id, b.id, l.lang, 'ended', 0, 0, l.started_at, l.ended_at, ''
-    FROM lectures l JOIN bookings b ON b.id = l.booking_id WHERE l.id = ? AND b.ends_at > ?"""
-
 
 def withdraw(user_id: int, course_id: int, purpose: Purpose) -> None:
     """Withdraw a speaker's consent for a course, and erase what it covered."""
@@ -124,6 +117,4 @@ def _emptied(spoken: Sequence[Caption]) -> list[Caption]:
 
 
 def _delete_record(lecture_id: int) -> None:
-    with db().atomic():
-        db().execute(_STAND_IN, [lecture_id, now()])
-        db().execute("DELETE FROM lectures WHERE id = ?", [lecture_id])
+    db().execute("DELETE FROM lectures WHERE id = ?", [lecture_id])

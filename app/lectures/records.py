@@ -12,8 +12,9 @@ State = Literal["live", "paused", "ended"]
 HALL_SENDER = "hall"
 IS_KEPT = "state = 'ended' AND (keep_text OR keep_audio)"
 """A condition on a lecture: it is in the archive."""
-TO_BE_HELD = """b.ends_at > ?1 AND NOT b.cancelled AND NOT EXISTS (
-    SELECT 1 FROM lectures l WHERE l.booking_id = b.id AND ifnull(l.ended_at >= b.starts_at, true))"""
+TO_BE_HELD = """b.ends_at > ?1 AND NOT b.cancelled
+    AND NOT EXISTS (SELECT 1 FROM held_bookings h WHERE h.booking_id = b.id AND h.ended_at >= b.starts_at)
+    AND NOT EXISTS (SELECT 1 FROM lectures l WHERE l.booking_id = b.id AND l.ended_at IS NULL)"""
 """A condition on the booking `b`, with the time as first parameter. An early sound check does not count."""
 
 
@@ -37,6 +38,7 @@ class Lecture(Struct, frozen=True):
     transcribed: bool = True
     """False while the text in the archive is still growing."""
     version: int = 0
+    booked_until: int | None = None
 
     @property
     def is_kept(self) -> bool:
@@ -45,6 +47,14 @@ class Lecture(Struct, frozen=True):
 
 def get_lecture(db: Database, lecture_id: int) -> Lecture | None:
     return fetch_one(db, Lecture, "SELECT * FROM lectures WHERE id = ?", [lecture_id])
+
+
+def use_up_bookings(db: Database, lecture: Lecture, now: float) -> None:
+    """It has ended. Neither its own booking nor one that it has run into may start another."""
+    ended_at = min(now, lecture.stops_at or now) if lecture.sender == HALL_SENDER else now
+    sql = """INSERT OR REPLACE INTO held_bookings SELECT id, ?3 FROM bookings
+             WHERE course_id = ?1 AND (id = ?2 OR (starts_at < ?3 AND ends_at > ?3))"""
+    db.execute(sql, [lecture.course_id, lecture.booking_id, ended_at])
 
 
 def unfinished_lectures(db: Database) -> list[Lecture]:

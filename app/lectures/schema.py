@@ -8,7 +8,7 @@ search_migrations = Migrations("archive")
 TABLES = {
     "lectures": Table(
         "course_id hall_id booking_id user_id lang state started_at ended_at sender take "
-        "stops_at title origin transcribed version",
+        "stops_at booked_until title origin transcribed version",
         as_now="keep_text keep_audio",
     ),
     "consents": Table(
@@ -22,6 +22,7 @@ TABLES = {
     ),
     "search_words": Table("lines", rows="as_backed_up"),
     "automatic_starts": Table(),
+    "held_bookings": Table(as_now="ended_at", rows="as_now"),
     "cuts": Table("lecture_id first_line last_line start_s end_s cut_at"),
 }
 
@@ -137,4 +138,21 @@ def make_automatic_start_personal(db: Database) -> None:
             WHERE c.auto_start AND m.role = 'lecturer';
         ALTER TABLE courses DROP COLUMN auto_start;
         CREATE INDEX lectures_unfinished ON lectures (id) WHERE state != 'ended' OR NOT transcribed;
+    """)
+
+
+@migrations()
+def remember_held_bookings(db: Database) -> None:
+    db.executescript("""
+        -- When a lecture of its course last ended in it. That outlasts the lecture's erasure, and a restore.
+        CREATE TABLE held_bookings (
+            booking_id INTEGER PRIMARY KEY REFERENCES bookings ON DELETE CASCADE,
+            ended_at REAL NOT NULL
+        );
+        INSERT INTO held_bookings SELECT booking_id, max(ended_at) FROM lectures
+            WHERE booking_id IS NOT NULL AND ended_at IS NOT NULL GROUP BY booking_id;
+        -- The end of its booking, as it was when `stops_at` was set.
+        ALTER TABLE lectures ADD COLUMN booked_until INTEGER;
+        UPDATE lectures SET booked_until = (SELECT ends_at FROM bookings WHERE id = booking_id)
+            WHERE state != 'ended';
     """)

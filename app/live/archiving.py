@@ -15,7 +15,8 @@ from app.live.sessions import Session
 
 def wrap_up(session: Session) -> None:
     """Once it has ended and the engine has captioned what was left. It does not wait."""
-    if session.lecture.state != "ended" or session.stream.is_open or session.wrapped_up:
+    is_waiting = session.stream.is_open or session.stream.holds_audio
+    if session.lecture.state != "ended" or is_waiting or session.wrapped_up:
         return
     session.wrapped_up = True
     session.stream.close()

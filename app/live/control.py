@@ -22,7 +22,7 @@ from app.lectures.consent import Choices
 from app.lectures.erasure import erase
 from app.lectures.events import Erased, LectureStarting, Part
 from app.lectures.log import live_log
-from app.lectures.records import Lecture, create_lecture, get_lecture, unfinished_lectures
+from app.lectures.records import Lecture, create_lecture, get_lecture, unfinished_lectures, use_up_bookings
 from app.live import archiving, publishing, rules, status, streams
 from app.live.audience import audience
 from app.live.senders import senders
@@ -70,7 +70,9 @@ def tick() -> None:
         if lecture.ended_at is None:
             if rules.is_over(lecture, session.stream.without_audio_s, now()):
                 stop(session)
-        elif now() - lecture.ended_at >= max(settings().log_minutes * 60, CLOSING_S * session.stream.is_open):
+        elif now() - lecture.ended_at >= max(
+            settings().log_minutes * 60, CLOSING_S * (not session.wrapped_up)
+        ):
             stop(session, at_once=True)
             expired += [session] if session.lecture.transcribed else []
         streams.tick(session)
@@ -157,6 +159,7 @@ def stop(session: Session, at_once: bool = False) -> None:
     """Unless `at_once`, the audio that has arrived is still captioned."""
     was_running = session.lecture.state != "ended"
     if was_running:
+        writes().write(object(), functools.partial(use_up_bookings, db(), session.lecture, now()))
         change(session, state="ended", ended_at=now(), transcribed=not session.lecture.keep_text)
         streams.send_order(senders().of(session.lecture))
     if at_once:

@@ -45,11 +45,15 @@ def _follow_booking(session: Session) -> None:
         or booking.cancelled
         or booking.hall_id != lecture.hall_id
         or now() < booking.starts_at - rules.ARMED_BEFORE_S
-        or (stops_at := switch_off_at(booking, lecture.stops_at or 0)) <= now()
     ):
         control.stop(session)
-    elif stops_at != lecture.stops_at:
-        control.change(session, stops_at=stops_at)
+        return
+    has_moved = booking.ends_at != lecture.booked_until  # which also takes an extension back
+    stops_at = switch_off_at(booking, booking.ends_at if has_moved else lecture.stops_at or 0)
+    if stops_at <= now():
+        control.stop(session)
+    elif has_moved or stops_at != lecture.stops_at:
+        control.change(session, stops_at=stops_at, booked_until=booking.ends_at)
 
 
 def _start_automatically() -> None:

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from app.campus import bookings, courses, halls
 from app.campus.access import managed_course, standing, team_course
-from app.campus.accounts.roles import TEACHING, acting_user, roles_required
+from app.campus.accounts.roles import EVERY_ROLE, TEACHING, acting_user, roles_required
 from app.campus.accounts.users import colleague, get_user
 from app.campus.bookings import Booking
 from app.campus.courses import Access, Course
@@ -21,8 +21,7 @@ from app.core.pages import found, go_back, is_loopback, public_url, qr_code
 from app.core.typed import typed_moment
 from app.lectures import consent, erasure
 from app.lectures.consent import Choices, Purpose
-from app.lectures.records import HALL_SENDER
-from app.live import control, rules, status, streams
+from app.live import rules, status, streams
 from app.live.sessions import sessions
 from app.live.timetable import current_booking
 from engine.errors import AudimaxError
@@ -216,11 +215,11 @@ def enable_term(course_id: int) -> ResponseReturnValue:
     consent.give(
         db(), user.id, course_id, Choices(form.keep_text, form.keep_audio), now(), valid_until=until_midnight
     )
-    return _saved(course_id, _("Captions are enabled until %(date)s.", date=format_moment(until)))
+    return _saved(course_id, _("Captions are enabled until %(date)s.", date=format_moment(until_midnight)))
 
 
 @blueprint.get("/consent")
-@roles_required(*TEACHING)
+@roles_required(*EVERY_ROLE)
 def consents() -> str:
     """Not by course: a substitute or a former lecturer can withdraw too."""
     user = acting_user()
@@ -232,7 +231,7 @@ def consents() -> str:
 
 
 @blueprint.post("/consent/<int:course_id>/<any(captions, text, audio):purpose>/withdraw")
-@roles_required(*TEACHING)
+@roles_required(*EVERY_ROLE)
 def withdraw(course_id: int, purpose: Purpose) -> ResponseReturnValue:
     erasure.withdraw(acting_user().id, course_id, purpose)
     return _saved(course_id, _("Your consent is withdrawn, and what it covered is deleted."))
@@ -266,11 +265,7 @@ def enable_booking(booking_id: int) -> ResponseReturnValue:
 def move_booking(booking_id: int) -> ResponseReturnValue:
     shown, form = _own_booking(booking_id), read_form(Move)
     hall = found(halls.hall_by_slug(db(), form.hall))
-    ends_at = typed_moment(form.end)
-    bookings.move_booking(db(), shown, hall.id, typed_moment(form.start), ends_at)
-    session = sessions().running(shown.course_id)
-    if session and session.lecture.booking_id == booking_id and session.lecture.sender == HALL_SENDER:
-        control.change(session, stops_at=ends_at)
+    bookings.move_booking(db(), shown, hall.id, typed_moment(form.start), typed_moment(form.end))
     return _saved(shown.course_id, _("The lecture is moved."))
 
 
@@ -284,7 +279,7 @@ def cancel_booking(booking_id: int) -> ResponseReturnValue:
 @blueprint.post("/bookings/<int:booking_id>/substitute")
 def name_substitute(booking_id: int) -> ResponseReturnValue:
     shown, email = _own_booking(booking_id), read_form(Colleague).email.strip()
-    bookings.name_substitute(db(), booking_id, colleague(db(), email).id if email else None)
+    consent.name_substitute(db(), shown, colleague(db(), email).id if email else None, now())
     return _saved(shown.course_id, _("Saved."))
 
 

@@ -20,6 +20,8 @@ CONTEXT_LINES = 2
 MOST_TRIES = 3
 """Audio over which this many workers have died is given up, lest it end all the others too."""
 SHORTEST_MARKED_LOSS = SAMPLE_RATE
+MOST_HELD, LONGEST_HOLD_S = 180 * SAMPLE_RATE, 90
+"""So much audio is held while there is no engine, and so long after the last of it."""
 
 
 def lecture_id_of(name: str) -> int | None:
@@ -74,6 +76,8 @@ class Stream:
         self._seq = log.last_seq(lecture_id)
         self._backfill = Backfill(self._store_translation)
         self._retry_at: float | None = None
+        self._held: deque[m.Audio] = deque()
+        """The sender has it too, but only until the lecture ends."""
         self._resumes = False
         self._all_tentative = False
         """The open line has no stable word. Its start is a guess, and resuming there would clip a word."""
@@ -90,6 +94,10 @@ class Stream:
     @is_open.setter
     def is_open(self, value: bool) -> None:
         (self._engine.open_streams.add if value else self._engine.open_streams.discard)(self.name)
+
+    @property
+    def holds_audio(self) -> bool:
+        return bool(self._held) and self.without_audio_s < LONGEST_HOLD_S
 
     @property
     def catching_up(self) -> bool:
@@ -113,9 +121,18 @@ class Stream:
         context = " ".join(line.text for line in reversed(recent) if line.lang == self.options.lang)
         self._bus.send(m.Open(self.name, self.options, offset, next_line, context))
         self.is_open, self._retry_at, self.heard = True, None, offset
+        self._held.clear()
         self.position.received = max(self.position.received, offset)
         if rewind and self._setbacks < MOST_TRIES:
             self.expected, self.run = offset, secrets.token_hex(4)
+
+    def finish_held(self) -> None:
+        """The lecture ended while there was no engine."""
+        held = list(self._held)
+        self.open(rewind=False)
+        for audio in held:
+            self._bus.send(audio)
+        self.close()
 
     def retry(self, at_once: bool = False) -> None:
         """Open it again if it was refused or has failed, and the engine has room."""
@@ -140,6 +157,10 @@ class Stream:
         self.position.received_at = self._clock()
         if self.is_open:
             self._bus.send(m.Audio(self.name, offset, pcm))
+        elif self._engine.outage and not self._engine.outage.fatal:
+            self._held.append(m.Audio(self.name, offset, pcm))
+            while offset - self._held[0].offset > MOST_HELD:
+                self._held.popleft()
 
     def configure(self, options: m.StreamOptions, read: Collection[str]) -> None:
         """`read` holds the languages that somebody reads now."""
@@ -172,6 +193,7 @@ class Stream:
 
     def mark_unheard(self) -> None:
         """The lecture is over. Say so if it ended with audio that the engine never got to."""
+        self._held.clear()
         offset, next_line = self._resume_point()
         if self.position.received - offset < SHORTEST_MARKED_LOSS:
             return
@@ -182,6 +204,7 @@ class Stream:
         )
 
     def cancel(self) -> None:
+        self._held.clear()
         if self.is_open:
             self._bus.send(m.Cancel(self.name))
         self.interrupt()

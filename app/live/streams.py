@@ -61,6 +61,7 @@ def open_stream(session: Session) -> None:
 def tick(session: Session) -> None:
     _retry(session)
     session.stream.tick()
+    archiving.wrap_up(session)
 
 
 def session_of(sender: Sender) -> Session | None:
@@ -131,6 +132,8 @@ def _resume(session: Session) -> None:
     """Its worker is gone."""
     session.stream.interrupt()
     if session.lecture.state == "ended":
+        if session.stream.holds_audio and not engine_state().outage:
+            session.stream.finish_held()
         _refresh(session)
     else:
         open_stream(session)

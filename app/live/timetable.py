@@ -47,4 +47,9 @@ def has_hall(booking: Booking) -> bool:
 def place_of(booking: Booking) -> dict[str, Any]:
     """The columns of a lecture that is held in it."""
     stops_at = switch_off_at(booking, booking.ends_at)
-    return {"hall_id": booking.hall_id, "booking_id": booking.id, "stops_at": stops_at}
+    return {
+        "hall_id": booking.hall_id,
+        "booking_id": booking.id,
+        "stops_at": stops_at,
+        "booked_until": booking.ends_at,
+    }

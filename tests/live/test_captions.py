@@ -171,6 +171,28 @@ def test_half_a_word_at_a_shutdown_is_sent_again_after_the_restart(campus, cours
     assert campus.restarted().person("ada").console(course).last("order")["offset"] == 8_000
 
 
+@pytest.mark.parametrize("comes_back", [True, False])
+def test_a_lecture_that_ends_while_the_engine_starts_waits_for_it(campus, ada, course, comes_back):
+    console = ada.console(course)
+    console.ask("start", keep_text=True)
+    campus.bus.emit(m.Unavailable("It is starting."))
+    console.audio(0)
+    console.audio(16_000)
+    console.ask("stop")
+    campus.wait(10)
+    if comes_back:
+        campus.bus.emit(READY)
+        assert [audio.offset for audio in campus.bus.sent(m.Audio)] == [0, 16_000] and campus.bus.sent(
+            m.Close
+        )
+        campus.bus.caption(line(0, "The last words.", end=2))
+        campus.bus.emit(m.Closed(campus.bus.stream))
+    else:
+        campus.wait(90)
+    kept = [(row["text"], row["mark"]) for row in campus.db["kept_lines"].rows]
+    assert kept == [("The last words.", None) if comes_back else ("", "lost")]
+
+
 def test_new_routes_do_not_restart_streams(campus, course, student, console):
     reader = student.read(course, lang="es")
     campus.bus.emit(replace(READY, routes=(m.RouteInfo("en", "es", ("opus",)),), first=False))
@@ -183,7 +205,7 @@ def test_the_spoken_language_can_change(campus, course, student, console):
     reader = student.read(course, lang="de", transcript=False)
     console.ask("language", lang="DE")
     campus.bus.caption(line(0, "Guten", lang="de", final=False))
-    assert campus.bus.sent(m.Configure)[-1].options == m.StreamOptions("de")
+    assert campus.bus.sent(m.Configure)[-1].options == m.StreamOptions("de", expected=("de", "en"))
     assert (reader.last("status")["lang"], reader.last("caption")["text"]) == ("de", "Guten")
 
 

@@ -254,3 +254,62 @@ def test_the_week_lists_captioned_lectures_and_counts_requests_once(campus, ada,
     for _ in range(2):
         visitor.post(f"/c/{wanted.id}/ask")
     assert "requests for captions: 1" in shown(ada, "/teach")
+
+
+@pytest.mark.parametrize("first_booking", [True, False], ids=["back to back", "long before"])
+def test_ending_a_lecture_does_not_start_the_booking_that_it_ran_into(
+    campus, ada, hall, computer, first_booking
+):
+    course = campus.course(ada, auto_start=True)
+    if first_booking:
+        campus.book(course, hall, in_minutes=5, minutes=15)
+    campus.book(course, hall, in_minutes=20)
+    ada.post(f"/teach/{course.id}/term", keep_audio="on")
+    laptop = ada.console(course)
+    laptop.ask("start")
+    laptop.ask("pause")
+    campus.wait(25 * 60)
+    assert laptop.ask("stop") == {}
+    campus.wait(1)
+    assert not captures(computer) and not campus.sessions.running(course.id)
+
+
+def test_a_lecturer_who_is_named_as_substitute_starts_with_a_tap(campus, ada, hall, computer):
+    course = campus.course(ada, auto_start=True)
+    booking = campus.book(course, hall, in_minutes=1)
+    ada.post(f"/teach/{course.id}/term")
+    ada.post(f"/teach/bookings/{booking}/substitute", email=ada.user.email)
+    campus.wait(61)
+    assert not captures(computer)
+
+
+def test_the_microphone_follows_the_bookings_end_whoever_changes_it(campus, ada, course, hall, computer):
+    booking, start = campus.book(course, hall), int(campus.clock.now)
+    phone = ada.console(course)
+    phone.ask("start", source="hall")
+    for minutes in (120, 10):
+        campus.db["bookings"].update(booking, {"ends_at": start + minutes * 60})
+        campus.wait(1)
+        assert phone.last("state")["running"]["stops_at"] == start + minutes * 60
+    campus.wait(600)
+    assert not captures(computer)
+
+
+def test_a_replaced_substitute_stops_on_a_laptop_even_with_a_later_booking(campus, ada, course, hall):
+    eve, today, later = campus.person("eve"), campus.book(course, hall), campus.book(course, hall, 2000)
+    for booking in (today, later):
+        ada.post(f"/teach/bookings/{booking}/substitute", email=eve.user.email)
+    eve.console(course).ask("start")
+    ada.post(f"/teach/bookings/{later}/substitute", email=eve.user.email)
+    assert campus.sessions.running(course.id)
+    ada.post(f"/teach/bookings/{today}/substitute", email="")
+    assert not campus.sessions.running(course.id)
+
+
+@pytest.mark.parametrize("scope", ["booking", "term"])
+def test_disabling_ends_a_lecture_that_began_before_its_booking(campus, ada, course, hall, scope):
+    ada.console(course).ask("start")
+    booking = campus.book(course, hall)
+    ada.post(f"/teach/{course.id}/term")
+    ada.post(f"/teach/bookings/{booking}/enable" if scope == "booking" else f"/teach/{course.id}/term", off=1)
+    assert not campus.sessions.running(course.id)

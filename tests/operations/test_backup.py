@@ -140,6 +140,20 @@ def test_what_was_taken_back_since_stays_so(campus, ada, course, back_up, restor
     assert b"Made after the backup" in (aside / "audimax.db").read_bytes()
 
 
+def test_a_booking_that_was_held_since_does_not_start_again(campus, ada, back_up, restore):
+    course, hall = campus.course(ada, auto_start=True), campus.hall()
+    campus.book(course, hall, in_minutes=1)
+    ada.post(f"/teach/{course.id}/term")
+    back_up()
+    campus.hall_computer(hall)
+    campus.wait(61)
+    assert ada.console(course).ask("stop") == {}
+    restored = restore()
+    computer = restored.hall_computer(hall)
+    restored.wait(1)
+    assert not computer.last("order")["capture"]
+
+
 def test_rights_that_were_taken_back_since_do_not_return(campus, ada, admin, course, back_up, restore):
     bob, cleo, hall = campus.person("bob"), campus.person("cleo"), campus.hall()
     stood_in, moved, handed_on = (campus.book(course, hall, 1440 * day) for day in (1, 2, 3))

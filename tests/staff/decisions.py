@@ -33,7 +33,8 @@ ROUTES = {
     **each("read", "front hall poster week ask_for_captions join forget", EVERYBODY),
     **each("read", "course", READERS),
     **each("terms", "listing for_highlighting suggestion", READERS),
-    **each("teach", "home create_course consents withdraw", TEACHERS),
+    **each("teach", "home create_course", TEACHERS),
+    **each("teach", "consents withdraw", ACCOUNTS),  # who has spoken once can always withdraw
     **each("teach", "console show_code", TEAM),
     **each("teach", "course save_course renew_code add_assistant remove_assistant enable_term", OWN_LECTURER),
     **each("teach", "booking move_booking cancel_booking name_substitute", OWN_LECTURER),
@@ -55,7 +56,7 @@ EVENTS = {
     **each("/read", "connect follow history", READERS),
     **each("/hall", "connect ready checked", HALL_COMPUTER),
     **each("/hall", "audio", set()),  # the lecture takes its sound from the lecturer's browser
-    **each("/console", "connect ready pause resume stop language", TEAM),
+    **each("/console", "connect ready pause resume stop language add_language", TEAM),
     **each("/console", "start", SPEAKERS),
     **each("/console", "claim audio", {"lecturer"}),
     **each("/console", "extend", set()),  # only a hall's microphone has an end to put off

@@ -134,6 +134,7 @@ async function refresh() {
   draw();
 }
 
+addEventListener("focus", refresh); // consent may have been withdrawn in another tab
 await refresh();
 for (;;) {
   await new Promise((resolve) => setTimeout(resolve, POLL_MS));
