@@ -5,13 +5,12 @@ the present one, and loses it again when the speech goes on as before.
 """
 
 import math
-from bisect import bisect_left
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from engine.speech.identifier import Odds, Stretch
 from engine.speech.policy import SHORTEST_SPEECH_S
-from engine.speech.window import FRAME_S, Window
+from engine.speech.window import Window
 
 STRETCH_S, LOOK_EVERY_S, COARSE_S = 2.0, 0.6, 2.5
 ENGLISH_BIAS = 1.5
@@ -94,16 +93,21 @@ class Follower:
         """Words after this time of the window may turn out to be in another language."""
         if self._doubted_since is None:
             return None
-        since_s = _time_of(window, self._doubted_since)
-        return since_s - CHANGE_BEFORE_S[0] if window.seconds - since_s < LONGEST_DOUBT_S else None
+        since_s = window.time_of(self._doubted_since)
+        return max(since_s - CHANGE_BEFORE_S[0], 0.0) if window.seconds - since_s < LONGEST_DOUBT_S else None
+
+    def is_changing(self, window: Window) -> bool:
+        """Half of the evidence is there. That explains why Whisper finds no words."""
+        amounts = (evidence.amount for evidence in self._evidence.values())
+        return self.doubted_from(window) is not None and max(amounts, default=0.0) >= CHANGES_FROM / 2
 
     def change(self, window: Window, closing: bool, not_before_s: float = 0.0) -> float | None:
         """If the evidence will do, take the new language, and give the time of the window when it began."""
         share = AT_AN_END if closing else 1.0
         for lang, evidence in sorted(self._evidence.items(), key=lambda item: -item[1].amount):
             if evidence.amount >= share * (CHANGES_FROM if lang in self.expected else UNEXPECTED_FROM):
-                shown_s = _time_of(window, evidence.since)
-                doubted_s = max(_time_of(window, self._doubted_since or 0), shown_s - STRETCH_S / 2)
+                shown_s = window.time_of(evidence.since)
+                doubted_s = max(window.time_of(self._doubted_since or 0), shown_s - STRETCH_S / 2)
                 self.switch(lang)
                 self._news = lang
                 first_s, last_s = doubted_s - CHANGE_BEFORE_S[0], shown_s - CHANGE_BEFORE_S[1]
@@ -121,7 +125,7 @@ class Follower:
             self._last_expected = lang
 
     def _new_voice_s(self, window: Window) -> float:
-        return window.voiced_s(_time_of(window, self._looked_at + 1))
+        return window.voiced_s(window.time_of(self._looked_at + 1))
 
 
 def by_language(
@@ -149,10 +153,6 @@ def by_language(
 
 def last_stretch(window: Window) -> Stretch:
     return max(window.seconds - STRETCH_S, 0.0), min(window.seconds, STRETCH_S)
-
-
-def _time_of(window: Window, offset: int) -> float:
-    return bisect_left(window.frames, offset, key=lambda frame: frame.offset) * FRAME_S
 
 
 def _pause_between(window: Window, first_s: float, last_s: float) -> float:

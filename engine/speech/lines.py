@@ -76,9 +76,10 @@ class Lines:
     def spoken_until(self) -> float:
         return self._spoken_until
 
-    def next_break(self, pieces: Sequence[Piece]) -> int | None:
-        """The index of the first of these pieces that would start a new line."""
-        line, spoken_until = text_of(self._stable), self._spoken_until
+    def next_break(self, pieces: Sequence[Piece], before: Sequence[Piece] = ()) -> int | None:
+        """The index of the first of these pieces that would start a new line, after those `before` them."""
+        line = text_of([*self._stable, *before])
+        spoken_until = max([self._spoken_until, *(piece.end for piece in before)])
         for index, piece in enumerate(pieces):
             # A piece that is not aligned yet has no length, and stands at the end of the audio.
             pause_s = piece.start - spoken_until if piece.end > piece.start else 0.0

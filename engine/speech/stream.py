@@ -53,6 +53,8 @@ class SpeechStream:
         self._committed: list[Piece] = []
         self._draft: list[Piece] = []
         self._shown: list[Piece] = []
+        self._withheld: list[Piece] = []
+        """Committed, in the lecture's time, but shown as tentative while their language is in doubt."""
         self._closing = False
         self._beam = 0
         self._searched: list[Piece] | None = None
@@ -136,19 +138,17 @@ class SpeechStream:
         window, follower, was_expected = self._window, self.follower, self.follower.is_expected
         if hearing.odds:
             follower.look(window, hearing.odds, window.voiced_s(0))
-        cut_s = follower.change(window, self._closing, self._explained_s([]))
-        if cut_s is None:
+        written_s = window.time_of(int(self._lines.spoken_until * SAMPLE_RATE))
+        if (cut_s := follower.change(window, self._closing, written_s)) is None:
             return None if was_expected else self._pass_over()
         if was_expected:
-            before = self._believed([p for p in hearing.pieces if p.timed])
-            before = list(
-                takewhile(lambda p: (p.end if p.is_word else p.start) <= cut_s + SHORT_WORD_S, before)
-            )
-            captions = self._commit(before, len(before), [])
+            draft = self._believed([piece for piece in hearing.pieces if piece.timed])
+            heard = [*self._withheld, *map(window.in_lecture_time, draft)]
+            captions = self._lines.update(_until(heard, window.lecture_time(cut_s) + SHORT_WORD_S))
         else:
             captions = self._lines.mark("language", *window.lecture_span(0, cut_s))
         window.drop_before(cut_s)
-        self._committed, self._draft, self._shown, self._searched = [], [], [], None
+        self._committed, self._draft, self._shown, self._withheld, self._searched = [], [], [], [], None
         return captions + self._speak(follower.lang)
 
     def _pass_over(self) -> list[Caption]:
@@ -173,27 +173,20 @@ class SpeechStream:
         last_try = not self._explained_s(pieces) and self._history == self._opening()
         stuck = self._missed_s(pieces) > (UNCLEAR_AFTER_S if last_try else coverage.MISSED_SPEECH_S)
         overdue = window.seconds - (self._committed[-1].end if self._committed else 0) > LOOP_OVERDUE_AFTER_S
-        # Stable text never changes, so words wait while their language is in doubt.
-        doubted_s = self.follower.doubted_from(window)
-        if doubted_s is None and (stuck or (overdue and loop is not None)):
+        if (stuck or (overdue and loop is not None)) and not self.follower.is_changing(window):
             return self._start_afresh(pieces)
         count = policy.committable(pieces[:again], window.seconds, searched=self._beam > 0)
-        while doubted_s is not None and count and pieces[count - 1].end > doubted_s:
-            count -= 1
         if (skipped := self._first_skipped(pieces[:count])) is not None:
             return self._start_afresh(pieces[:skipped])
         if window.seconds >= LONGEST_WINDOW_S and not count:
             return self._commit(pieces, len(pieces), []) + self._close()
         # Words should appear on the line where they will stay, so a break is settled before them.
-        line_break = self._lines.next_break([window.in_lecture_time(piece) for piece in pieces])
+        line_break = self._lines.next_break(
+            [window.in_lecture_time(piece) for piece in pieces], self._withheld
+        )
         if line_break and display.count_words(pieces[:line_break]) < display.count_words(self._shown):
             line_break = None
-        if (
-            line_break
-            and line_break > count
-            and doubted_s is None
-            and policy.settles_break(pieces, line_break)
-        ):
+        if line_break and line_break > count and policy.settles_break(pieces, line_break):
             count = line_break
         shown = []
         if tentative:
@@ -202,7 +195,7 @@ class SpeechStream:
             shown = display.tentative(pieces[count:], before, on_screen, window.quiet_s)
             if line_break and line_break > count:
                 shown = shown[: line_break - count]
-        captions = self._commit(pieces, count, shown)
+        captions = self._commit(pieces, count, shown, self.follower.doubted_from(window))
         if again is not None:
             del self._draft[max(0, again - count) :]
         self._trim()
@@ -253,16 +246,21 @@ class SpeechStream:
         tried = not self._committed and self._history == self._opening()
         return next((hole.index for hole in self._skipped(pieces) if hole.start or not tried), None)
 
-    def _commit(self, pieces: list[Piece], count: int, shown: list[Piece]) -> list[Caption]:
+    def _commit(
+        self, pieces: list[Piece], count: int, shown: list[Piece], doubted_s: float | None = None
+    ) -> list[Caption]:
         window, captions, done = self._window, [], 0
-        timed = [window.in_lecture_time(piece) for piece in pieces[:count]]
+        timed = [*self._withheld, *map(window.in_lecture_time, pieces[:count])]
         for hole in self._skipped([piece for piece in pieces[:count] if piece.timed]):
-            captions += self._lines.update(timed[done : hole.index])
+            index = len(self._withheld) + hole.index
+            captions += self._lines.update(timed[done:index])
             captions += self._lines.mark("unclear", *window.lecture_span(hole.start, hole.end))
-            done = hole.index
+            done = index
         self._committed = [*self._committed, *pieces[:count]]
         self._draft, self._shown = pieces[count:], shown
-        return captions + self._lines.update(timed[done:], [window.in_lecture_time(piece) for piece in shown])
+        stable = timed[done:] if doubted_s is None else _until(timed[done:], window.lecture_time(doubted_s))
+        self._withheld = timed[done + len(stable) :]
+        return captions + self._lines.update(stable, [*self._withheld, *map(window.in_lecture_time, shown)])
 
     def _trim(self) -> None:
         window, committed = self._window, self._committed
@@ -302,3 +300,8 @@ class SpeechStream:
 
     def _opening(self) -> list[int]:
         return self._tokenize(OPENINGS.get(self.lang, ""))
+
+
+def _until(pieces: list[Piece], time: float) -> list[Piece]:
+    """Punctuation goes with the word before it."""
+    return list(takewhile(lambda piece: piece.end <= time or not piece.is_word, pieces))

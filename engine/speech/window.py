@@ -1,6 +1,7 @@
 """The audio that Whisper hears in one pass: recent speech, with long silences squeezed out."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
@@ -63,6 +64,10 @@ class Window:
         count = int(seconds / FRAME_S)
         del self.frames[:count]
         return count * FRAME_S
+
+    def time_of(self, offset: int) -> float:
+        """The time in the window of an offset in the lecture."""
+        return bisect_left(self.frames, offset, key=lambda frame: frame.offset) * FRAME_S
 
     def lecture_time(self, seconds: float) -> float:
         seconds = min(seconds, self.seconds)
