@@ -63,6 +63,8 @@ class Identifier:
         parts = [
             sound[round(start / STEP_S) :][: round(length / STEP_S)] for sound, (start, length) in stretches
         ]
+        # The library would take exactly so many rows for a spectrogram, and encode them again.
+        parts = [part[:-1] if len(part) == self._model.n_mels else part for part in parts]
         found: dict[int, Odds] = {}
         for length in set(map(len, parts)):
             rows = [row for row, each in enumerate(parts) if len(each) == length]

@@ -6,7 +6,7 @@ from app.features.recordings import second_pass
 from app.lectures.transcript import kept_lines, replace_lines
 from engine.bus import messages as m
 from tests.recordings.driving import RATE, answer, said, settle
-from tests.support.harness import READY
+from tests.support.harness import READY, line
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -90,6 +90,14 @@ def test_it_follows_a_switch_of_language_and_resumes_after_a_restart(campus, ada
     assert (job.lang, job.offset, job.context) == ("de", 5.25 * RATE, "")
     answer(campus, job, said(0, "Es ist reell.", 6, lang="de"))
     assert texts(campus) == ["The sum converges.", "Tell nobody this.", "Es ist reell."]
+
+
+def test_a_mark_for_another_language_is_not_heard_in_it(campus, ada, course):
+    mark = line(2, "", lang="zh", mark="language", start=6, end=6)
+    [job] = hold(campus, ada, course, [*LIVE[:2], mark])
+    answer(campus, job, *HEARD[:2])
+    assert job.lang == "en" and settle(campus) == []
+    assert [row["mark"] for row in campus.db["kept_lines"].rows][-1] == "language"
 
 
 def test_a_piece_has_the_text_before_it_and_the_glossary(campus, ada, course, monkeypatch):

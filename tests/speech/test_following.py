@@ -12,7 +12,7 @@ from engine.settings import EngineSettings
 from engine.speech import loading
 from engine.speech.following import LOOK_EVERY_S, Follower
 from engine.speech.recording import transcribe, transcribe_piece
-from engine.speech.voice import FRAME, Frame
+from engine.speech.voice import FRAME, Frame, as_samples
 from engine.speech.window import FRAME_S, Window
 from tests.speech.driving import RATE, only_tiny, pcm, script, silence, spoken, wer
 
@@ -119,3 +119,10 @@ def test_a_large_model_leaves_the_language_to_one_with_its_own_encoder(monkeypat
     monkeypatch.setattr(loading, "obtain", only_tiny)
     whisper = loading.load("openai/whisper-tiny", Device(), EngineSettings(), live=False).whisper
     assert turns(transcribe([pcm(IN_TURN)], "de", whisper, expected=("en",))) == ["de"]
+
+
+def test_a_stretch_of_any_length_is_read_as_encoded(driver):
+    whisper, audio = driver.worker.model.whisper, as_samples(pcm(ENGLISH[: 8 * RATE]))
+    [sound] = whisper.identifier.sounds(whisper.encode([audio]), {0: audio})
+    shorter, as_long_as_a_spectrogram_is_high = whisper.identifier.odds_in(sound, [(3.5, 1.58), (3.5, 1.6)])
+    assert as_long_as_a_spectrogram_is_high == pytest.approx(shorter, abs=0.5)

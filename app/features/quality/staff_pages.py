@@ -103,7 +103,7 @@ def score(lecture_id: int) -> ResponseReturnValue:
 def new_task() -> str:
     lectures = page_of(f"""
         SELECT l.*, (SELECT group_concat(DISTINCT lang) FROM kept_lines
-                     WHERE lecture_id = l.id AND lang != l.lang) AS languages
+                     WHERE lecture_id = l.id AND source IS NOT NULL) AS languages
         FROM ({_LECTURES}) l JOIN rating_permissions p ON p.lecture_id = l.id
         WHERE sought(course) ORDER BY l.id DESC""")
     from_files = request.args.get("from") == "files"

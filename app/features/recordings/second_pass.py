@@ -63,7 +63,9 @@ def _next_piece(lecture_id: int) -> "LecturePiece | None":
 
 def _stretch_at(lecture_id: int, offset: int) -> _Stretch | None:
     """None if no line is left. A change of language is taken to lie halfway between two lines."""
-    sql = "SELECT lang, start, end FROM kept_lines WHERE lecture_id = ? AND source IS NULL ORDER BY id"
+    # The mark for an unexpected language does not say where that ended, so it stays as it is.
+    sql = """SELECT lang, start, end FROM kept_lines
+             WHERE lecture_id = ? AND source IS NULL AND mark IS NOT 'language' ORDER BY id"""
     lines = db().execute(sql, [lecture_id]).fetchall()
     for (lang, _start, end), following in zip(lines, [*lines[1:], None], strict=False):
         if following is None or following[0] != lang:
