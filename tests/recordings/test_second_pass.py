@@ -97,7 +97,7 @@ def test_a_mark_for_another_language_is_not_heard_in_it(campus, ada, course):
     [job] = hold(campus, ada, course, [*LIVE[:2], mark])
     answer(campus, job, *HEARD[:2])
     assert job.lang == "en" and settle(campus) == []
-    assert [row["mark"] for row in campus.db["kept_lines"].rows][-1] == "language"
+    assert [each.mark for each in kept_lines(campus.db, 1)] == [None, None, "language"]
 
 
 def test_a_piece_has_the_text_before_it_and_the_glossary(campus, ada, course, monkeypatch):
