@@ -24,7 +24,8 @@ CHANGES_FROM, UNEXPECTED_FROM = 6.0, 12.0
 AT_AN_END = 0.7
 """The share of that which will do where the speech stops."""
 DOUBTS_FROM = -1.5
-LONGEST_DOUBT_S = 5.0
+LONGEST_DOUBT_S, LONGEST_CHANGE_S = 5.0, 8.0
+"""How long words wait in doubt, and once half of the evidence for a change is there."""
 CHANGE_BEFORE_S = 2.6, 0.4
 """A change lies between so long before the end of the first stretch that showed it."""
 SHORTEST_SEARCH_S = 0.4
@@ -94,12 +95,12 @@ class Follower:
         if self._doubted_since is None:
             return None
         since_s = window.time_of(self._doubted_since)
-        return max(since_s - CHANGE_BEFORE_S[0], 0.0) if window.seconds - since_s < LONGEST_DOUBT_S else None
+        longest_s = LONGEST_CHANGE_S if self._is_half_proven() else LONGEST_DOUBT_S
+        return max(since_s - CHANGE_BEFORE_S[0], 0.0) if window.seconds - since_s < longest_s else None
 
     def is_changing(self, window: Window) -> bool:
-        """Half of the evidence is there. That explains why Whisper finds no words."""
-        amounts = (evidence.amount for evidence in self._evidence.values())
-        return self.doubted_from(window) is not None and max(amounts, default=0.0) >= CHANGES_FROM / 2
+        """Probably, which explains why Whisper finds no words."""
+        return self._is_half_proven() and self.doubted_from(window) is not None
 
     def change(self, window: Window, closing: bool, not_before_s: float = 0.0) -> float | None:
         """If the evidence will do, take the new language, and give the time of the window when it began."""
@@ -123,6 +124,9 @@ class Follower:
         self.lang, self._evidence, self._doubted_since = lang, {}, None
         if self.is_expected:
             self._last_expected = lang
+
+    def _is_half_proven(self) -> bool:
+        return any(evidence.amount >= CHANGES_FROM / 2 for evidence in self._evidence.values())
 
     def _new_voice_s(self, window: Window) -> float:
         return window.voiced_s(window.time_of(self._looked_at + 1))
