@@ -30,11 +30,6 @@ def framed(message: object) -> bytes:
     return len(body).to_bytes(4) + body
 
 
-def write_message(pipe: IO[bytes], message: object) -> None:
-    pipe.write(framed(message))
-    pipe.flush()
-
-
 def read_messages(pipe: IO[bytes], decoder: msgpack.Decoder[T]) -> Iterator[T]:
     """Ends with the pipe, also when the other side died in mid-message."""
     with contextlib.suppress(ConnectionError):

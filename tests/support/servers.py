@@ -19,7 +19,7 @@ from app.campus import courses
 from app.campus.accounts import users
 from app.operations.data_folder import open_database
 from engine.bus import messages as m
-from engine.processes import read_messages, write_message
+from engine.processes import framed, read_messages
 from tests.support.harness import PASSWORD, PASSWORD_HASH, READY, csrf_token
 
 ROOT = Path(__file__).parents[2]
@@ -121,7 +121,8 @@ class ScriptedServer(Server):
             self.commands.append(command)
 
     def emit(self, event):
-        write_message(self.process.stdin, event)
+        self.process.stdin.write(framed(event))
+        self.process.stdin.flush()
 
     def sent(self, kind, stream=None):
         return [
