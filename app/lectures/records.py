@@ -14,7 +14,8 @@ IS_KEPT = "state = 'ended' AND (keep_text OR keep_audio)"
 """A condition on a lecture: it is in the archive."""
 TO_BE_HELD = """b.ends_at > ?1 AND NOT b.cancelled
     AND NOT EXISTS (SELECT 1 FROM held_bookings h WHERE h.booking_id = b.id AND h.ended_at >= b.starts_at)
-    AND NOT EXISTS (SELECT 1 FROM lectures l WHERE l.booking_id = b.id AND l.ended_at IS NULL)"""
+    AND NOT EXISTS (
+        SELECT 1 FROM lectures l WHERE l.booking_id = b.id AND ifnull(l.ended_at >= b.starts_at, true))"""
 """A condition on the booking `b`, with the time as first parameter. An early sound check does not count."""
 
 

@@ -154,6 +154,23 @@ def test_a_booking_that_was_held_since_does_not_start_again(campus, ada, back_up
     assert not computer.last("order")["capture"]
 
 
+@pytest.mark.parametrize("elsewhere", [True, False], ids=["into an empty folder", "over the data"])
+def test_a_lecture_that_a_restore_ends_uses_its_booking_up(
+    campus, ada, back_up, restore, tmp_path, elsewhere
+):
+    course, hall = campus.course(ada, auto_start=True), campus.hall()
+    campus.book(course, hall)
+    ada.post(f"/teach/{course.id}/term")
+    campus.hall_computer(hall)
+    campus.wait(1)
+    assert campus.sessions.running(course.id)
+    back_up()
+    restored = restore(data=tmp_path / "elsewhere") if elsewhere else restore()
+    computer = restored.hall_computer(hall)
+    restored.wait(1)
+    assert not computer.last("order")["capture"]
+
+
 def test_rights_that_were_taken_back_since_do_not_return(campus, ada, admin, course, back_up, restore):
     bob, cleo, hall = campus.person("bob"), campus.person("cleo"), campus.hall()
     stood_in, moved, handed_on = (campus.book(course, hall, 1440 * day) for day in (1, 2, 3))
