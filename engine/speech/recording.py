@@ -7,6 +7,7 @@ from engine.bus.messages import Transcribe, Transcribed
 from engine.caption import SAMPLE_RATE, Caption
 from engine.glossary import Glossary
 from engine.speech import coverage, policy
+from engine.speech.echo import EchoFilter
 from engine.speech.lines import Lines
 from engine.speech.listener import Listener, Passage, flat
 from engine.speech.pieces import Piece
@@ -81,14 +82,15 @@ def _lines_of(heard: Iterable[Passage], lines: Lines) -> Iterator[Caption]:
 
 def _windows(pcm: Iterable[bytes], offset: int = 0) -> Iterator[Window]:
     frames: list[Frame] = []
+    echo = EchoFilter()
     for item in _gated(pcm, offset):
         if isinstance(item, Frame):
             frames.append(item)
         if len(frames) == LONGEST_FRAMES:
             cut = int(Window(frames).deepest_pause(SHORTEST_S, math.inf) / FRAME_S)
-            yield Window(frames[:cut])
+            yield Window(echo.clean(frames[:cut]))
             del frames[:cut]
-    if (rest := Window(frames)).voiced_s(0) >= policy.SHORTEST_SPEECH_S:
+    if (rest := Window(echo.clean(frames))).voiced_s(0) >= policy.SHORTEST_SPEECH_S:
         yield rest
 
 
