@@ -5,61 +5,23 @@ device come from AUDIMAX_SPEECH_MODEL and AUDIMAX_DEVICE.
 """
 
 import sys
-import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import clips
 import msgspec
 import numpy as np
-import psutil
 
-from engine.bus import messages as bus
-from engine.bus.embedded import EmbeddedBus
+from engine import trial
 from engine.settings import EngineSettings
 
-CHUNK_BYTES = 3_200
+FIGURES = ("wer", "delay_mean_s", "flicker", "chrf", "translation_lag_s", "translation_flicker")
 
 
 def play_on_worker(recordings, targets):
     """Each hall's events with the time at which they were seen, and the worker's figures."""
-    engine = EmbeddedBus(EngineSettings(max_halls=len(recordings)))
-    events, paces = [[] for _ in recordings], set()
-    ready, closed, started = threading.Event(), threading.Semaphore(0), 0.0
-
-    def receive(event):
-        if isinstance(event, bus.Captioned):
-            seen = time.monotonic() - started
-            events[int(event.stream)].append(msgspec.to_builtins(event.caption) | {"seen": seen})
-        elif isinstance(event, bus.Progress):
-            paces.add(event.pace)
-        elif isinstance(event, bus.Ready):
-            ready.set()
-        elif isinstance(event, bus.Closed):
-            closed.release()
-        elif isinstance(event, bus.Failed | bus.Unavailable):
-            print(event.reason, file=sys.stderr)
-
-    engine.start(receive)
-    if not ready.wait(600):
-        sys.exit("The worker did not start.")
-    worker = psutil.Process(engine.pid)
-    for hall, (lang, _) in enumerate(recordings):
-        engine.send(bus.Open(str(hall), bus.StreamOptions(lang, targets)))
-    cpu_before, started, memory = sum(worker.cpu_times()[:2]), time.monotonic(), 0
-    for offset in range(0, max(len(pcm) for _, pcm in recordings), CHUNK_BYTES):
-        time.sleep(max(0.0, started + (offset + CHUNK_BYTES) / 32_000 - time.monotonic()))
-        memory = max(memory, worker.memory_info().rss)
-        for hall, (_, pcm) in enumerate(recordings):
-            if offset < len(pcm):
-                engine.send(bus.Audio(str(hall), offset // 2, pcm[offset : offset + CHUNK_BYTES]))
-            if offset < len(pcm) <= offset + CHUNK_BYTES:
-                engine.send(bus.Close(str(hall)))
-    for _ in recordings:
-        closed.acquire(timeout=120)
-    cores = (sum(worker.cpu_times()[:2]) - cpu_before) / (time.monotonic() - started)
-    engine.stop()
-    return events, {"cores": round(cores, 3), "memory_mb": memory >> 20, "paces": " ".join(sorted(paces))}
+    played = trial.play(EngineSettings(), recordings, targets)
+    figures = {"cores": played.cores, "memory_mb": played.memory_mb, "paces": " ".join(sorted(played.paces))}
+    return msgspec.to_builtins(played.updates), figures
 
 
 def main():
@@ -98,12 +60,15 @@ def main():
             events, figures = play_on_worker(recordings, tuple(options.to))
         scores = [
             measure.score(
-                {clip: measure.Playback([e | {"seen": e["seen"] - lead} for e in seen], 1, 0)}, None
+                {clip: measure.Playback([e | {"seen": e["seen"] - lead} for e in seen], 1, 0)},
+                next(iter(options.to), None),
             )
             for clip, lead, seen in zip(chosen, leads, events, strict=True)
         ]
         means = {
-            name: round(np.mean([s[name] for s in scores]), 2) for name in ("wer", "delay_mean_s", "flicker")
+            name: round(np.mean(values), 2)
+            for name in FIGURES
+            if (values := [score[name] for score in scores if name in score])
         }
         rows.append(
             {"halls": count} | means | {"slowest_hall_s": max(s["delay_mean_s"] for s in scores)} | figures

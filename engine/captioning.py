@@ -11,6 +11,7 @@ from pathlib import Path
 
 from engine.audio import read_audio
 from engine.bus import messages as bus
+from engine.bus.inbox import Inbox
 from engine.caption import SAMPLE_RATE, Caption
 from engine.errors import AudimaxError
 from engine.languages import english_name
@@ -40,8 +41,8 @@ def caption_live(
 ) -> Iterator[Caption]:
     """Returns once the models are warm. `notify` hears when the pace changes."""
     events: Events = queue.SimpleQueue()
-    inbox: queue.Queue[bus.Command | None] = queue.Queue()
-    worker = Worker(settings, events.put)
+    inbox = Inbox()
+    worker = Worker(settings.model_copy(update={"speech_processes": 1}), events.put)
     worker.model.whisper.require(options.lang)
     _prepare(worker.translation, options)
     worker.handle(bus.Open(STREAM, options))
@@ -53,7 +54,7 @@ def caption_live(
             odd_byte = pcm[len(pcm) // 2 * 2 :]
             inbox.put(bus.Audio(STREAM, offset, pcm))
             offset += len(pcm) // 2
-            while offset - worker.heard(STREAM) > READ_AHEAD_S * SAMPLE_RATE:
+            while offset - worker.halls.heard(STREAM) > READ_AHEAD_S * SAMPLE_RATE:
                 time.sleep(0.05)
         inbox.put(bus.Close(STREAM))
 

@@ -31,6 +31,8 @@ class EngineSettings(BaseSettings):
     """With it, the server starts no engine of its own, and `audimax worker` takes its halls."""
     max_halls: PositiveInt | None = None
     """Streams that one worker accepts; by default what it measures that it can carry."""
+    speech_processes: PositiveInt | None = None
+    """That share one worker's GPU; by default as many as its memory and the cores allow, up to four."""
 
     @property
     def model_for_recordings(self) -> str:

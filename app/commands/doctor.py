@@ -12,6 +12,7 @@ from app.commands import data_option
 from engine.errors import AudimaxError
 
 LEAST_FREE_GB = 3
+MOST_HALLS = 500
 LIBRARIES = ("ctranslate2", "faster-whisper", "onnxruntime", "sentencepiece", "av")
 
 Finding = tuple[str, str]  # ok or note, and what was found
@@ -19,11 +20,25 @@ Finding = tuple[str, str]  # ok or note, and what was found
 
 @click.command()
 @data_option
-def doctor(data: Path | None) -> None:
+@click.option(
+    "--halls",
+    type=click.IntRange(1, MOST_HALLS),
+    help="Instead, play the bundled English lecture in so many halls at once, and report the delay.",
+)
+@click.option("--to", default="", help="With --halls, languages that each hall is read in, such as de,zh.")
+@click.option("--json", "as_json", is_flag=True, help="With --halls, print one JSON object.")
+def doctor(data: Path | None, halls: int | None, to: str, as_json: bool) -> None:
     """Check device, libraries, models, disk and microphone, and time this machine."""
     from app.core.settings import load_settings
 
     settings = load_settings(data=data)
+    if halls:
+        from app.operations.rehearsal import rehearse
+
+        rehearse(settings, halls, to, as_json)
+        return
+    if to or as_json:
+        raise AudimaxError("--to and --json belong to a trial: add --halls.")
 
     def libraries() -> Iterator[Finding]:
         yield "ok", ", ".join(f"{name} {version(name)}" for name in LIBRARIES)
@@ -33,8 +48,8 @@ def doctor(data: Path | None) -> None:
             yield _free_space(folder)
 
     def speech() -> Iterator[Finding]:
-        from engine.models.device import choose_device
-        from engine.speech.loading import load, load_speech_model, usable_cores
+        from engine.models.device import choose_device, usable_cores
+        from engine.speech.loading import load, load_speech_model
 
         model = load_speech_model(settings, choose_device(settings))
         device = model.device
@@ -52,7 +67,8 @@ def doctor(data: Path | None) -> None:
             )
             yield (
                 "ok",
-                f"{each.name} takes {each.pass_s * 1000:.0f} ms a pass. Halls at once: {each.capacity}.{use}",
+                f"{each.name} takes {each.pass_s * 1000:.0f} ms of work for a pass. "
+                f"Halls at once: about {each.capacity}; try it with --halls.{use}",
             )
 
     def translation() -> Iterator[Finding]:

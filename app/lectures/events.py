@@ -39,6 +39,14 @@ class LectureStarting(Event, frozen=True):
     lecture: Lecture
 
 
+class AudioArrived(Event, frozen=True):
+    """Of a running lecture. It may overlap earlier audio, or follow a gap."""
+
+    lecture: Lecture
+    offset: int
+    pcm: bytes
+
+
 class LineFinal(Event, frozen=True):
     """Once for each spoken line. It may be empty or a mark."""
 

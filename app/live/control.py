@@ -64,6 +64,7 @@ def shut_down() -> None:
 
 
 def tick() -> None:
+    streams.admit_waiting()
     expired = []
     for session in sessions():
         lecture = session.lecture
@@ -115,12 +116,13 @@ def begin(
 def pause(session: Session) -> None:
     if session.lecture.state == "live":
         new_take(session, state="paused")
-        session.stream.flush()
+        session.stream.close()
 
 
 def resume(session: Session) -> None:
     if session.lecture.state == "paused":
         new_take(session, state="live")
+        streams.open_stream(session)
 
 
 def hand_over(session: Session, sender: str, **place: Any) -> None:

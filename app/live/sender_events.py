@@ -7,8 +7,10 @@ from msgspec import Meta, Struct
 from app.campus.halls import hall_by_key
 from app.core.context import db, now
 from app.core.deferred_writes import writes
+from app.core.events import publish
 from app.core.sockets import Count, on_connect, on_disconnect, on_event, on_frequent_event, socket_id
 from app.lectures.audio import audio_store
+from app.lectures.events import AudioArrived
 from app.live import control, streams
 from app.live.senders import CONSOLE, HALL, HallComputer, senders
 from app.live.sessions import Session, sessions
@@ -78,6 +80,7 @@ def take_audio(session: Session, offset: int, pcm: bytes) -> None:
         return
     session.stream.feed(offset, pcm)
     session.sound.measure(pcm)
+    publish(AudioArrived(lecture, offset, pcm))
     if lecture.keep_audio and not audio_store().write(lecture.id, offset, pcm):
         writes().failed("the disk does not take a lecture's audio")
     for console in senders().consoles_of(lecture.course_id):

@@ -14,6 +14,7 @@ from app.live import rules
 from app.live.audience import audience
 from app.live.senders import Console, senders
 from app.live.sessions import Session, sessions
+from app.live.stream import FULL
 from app.live.timetable import current_booking
 
 IDLE_REFRESH_S = 15
@@ -36,6 +37,8 @@ class Status(Struct, frozen=True, omit_defaults=True):
     """Students are told, since they are heard too."""
     reason: str | None = None
     """Why captions are unavailable, where the engine has said more than that it is starting."""
+    full: bool = False
+    """The reason is that the engine has no room yet."""
     catching_up: bool = False
     failed: list[str] = []
     """Languages that are not being translated for now."""
@@ -73,6 +76,7 @@ def course_status(course_id: int) -> Status:
         keep_text=lecture.keep_text,
         keep_audio=lecture.keep_audio,
         reason=stream.problem,
+        full=stream.problem == FULL,
         catching_up=stream.catching_up and lecture.state == "live",
         failed=sorted(stream.failed_languages),
         notices=notices,
@@ -87,6 +91,7 @@ def console_state(console: Console, status: Status) -> dict[str, Any]:
         "status": to_builtins(status),
         "now": now(),
         "engine_ready": not engine_state().outage,
+        "engine_full": not (engine_state().outage or engine_state().has_room),
         "readers": languages.total(),
         "by_language": rules.readers_by_language(lang or status.lang for lang in languages.elements()),
         "hall_microphone": bool(booked and booked.hall_microphone),

@@ -22,6 +22,7 @@ MOST_TRIES = 3
 SHORTEST_MARKED_LOSS = SAMPLE_RATE
 MOST_HELD, LONGEST_HOLD_S = 180 * SAMPLE_RATE, 90
 """So much audio is held while there is no engine, and so long after the last of it."""
+FULL = "The engine is full. The captions begin as soon as it has room."
 
 
 def lecture_id_of(name: str) -> int | None:
@@ -79,6 +80,8 @@ class Stream:
         self._held: deque[m.Audio] = deque()
         """The sender has it too, but only until the lecture ends."""
         self._resumes = False
+        self._closed_at: int | None = None
+        """How much audio the engine had when it was told to close. It gets no more until it opens again."""
         self._all_tentative = False
         """The open line has no stable word. Its start is a guess, and resuming there would clip a word."""
         self._setbacks = 0
@@ -94,6 +97,11 @@ class Stream:
     @is_open.setter
     def is_open(self, value: bool) -> None:
         (self._engine.open_streams.add if value else self._engine.open_streams.discard)(self.name)
+
+    @property
+    def waits_for_room(self) -> bool:
+        """The sender holds the audio meanwhile."""
+        return self.problem == FULL and self._retry_at is not None
 
     @property
     def holds_audio(self) -> bool:
@@ -120,11 +128,17 @@ class Stream:
         offset, next_line = self._resume_point()
         context = " ".join(line.text for line in reversed(recent) if line.lang == self.options.lang)
         self._bus.send(m.Open(self.name, self.options, offset, next_line, context))
-        self.is_open, self._retry_at, self.heard = True, None, offset
+        self.is_open, self._retry_at, self._closed_at, self.heard = True, None, None, offset
         self._held.clear()
         self.position.received = max(self.position.received, offset)
         if rewind and self._setbacks < MOST_TRIES:
             self.expected, self.run = offset, secrets.token_hex(4)
+
+    def open_or_wait(self) -> None:
+        if self._engine.has_room:
+            self.open()
+        else:
+            self.problem, self._retry_at = FULL, self._clock()
 
     def finish_held(self) -> None:
         """The lecture ended while there was no engine."""
@@ -141,9 +155,8 @@ class Stream:
             and (at_once or self._clock() >= self._retry_at)
             and self._engine.has_room
         ):
-            # A hall that lost its worker has a right to its backlog. Any other's would overload an
-            # engine that was full, or break it again in the same way.
-            self.open(rewind=self._setbacks > 0)
+            # The audio of a stream that failed might break it again in the same way.
+            self.open(rewind=self._setbacks > 0 or self.waits_for_room)
 
     def new_take(self, was_paused: bool) -> None:
         self.run = secrets.token_hex(4)
@@ -155,7 +168,7 @@ class Stream:
         self.expected = max(self.expected, offset + len(pcm) // 2)
         self.position.received = max(self.position.received, self.expected)
         self.position.received_at = self._clock()
-        if self.is_open:
+        if self.is_open and self._closed_at is None:
             self._bus.send(m.Audio(self.name, offset, pcm))
         elif self._engine.outage and not self._engine.outage.fatal:
             self._held.append(m.Audio(self.name, offset, pcm))
@@ -176,20 +189,17 @@ class Stream:
         self._backfill.want(read, lambda lang: self._log.untranslated(self._lecture_id, lang))
         self._backfill.send_jobs(options.glossary)
 
-    def flush(self) -> None:
-        if self.is_open:
-            self._bus.send(m.Flush(self.name))
-
     def close(self, resumes: bool = False) -> None:
         """`is_open` turns false once the engine has captioned what is left.
 
         If it `resumes` after a restart, half a word at the end stays with the sender, to be heard again.
         """
         self._retry_at, self._resumes = None, resumes
-        if self.is_open:
-            self._bus.send(m.Close(self.name))
-        else:
+        if not self.is_open:
             self._close_open_line()
+        elif self._closed_at is None:
+            self._closed_at = self.expected
+            self._bus.send(m.Close(self.name))
 
     def mark_unheard(self) -> None:
         """The lecture is over. Say so if it ended with audio that the engine never got to."""
@@ -216,7 +226,7 @@ class Stream:
         self._close_open_line()
         self._backfill.want((), lambda _lang: [])
 
-    def revise(self, caption: Caption) -> None:
+    def revise(self, caption: Caption, by_machine: bool = False) -> None:
         """Replace a final line, or with empty text cut it. A spoken line's translations are made anew."""
         spoken = self._log.line(self._lecture_id, caption.id)
         if not (spoken and spoken.final) or (caption.source and not spoken.text):
@@ -226,9 +236,11 @@ class Stream:
         changed = [revised]
         if not caption.source:
             self._revised.add(caption.id)
-            # Emptied at once: what was corrected away must not stay in other languages.
+            # What a person corrected away must not stay in other languages. After a second hearing,
+            # the old translation is better than a gap until the new one comes.
             for each in self._log.between(self._lecture_id, caption.id, caption.id + 1)[1:]:
-                changed.append(replace(_revision(each, "", each.revision), final=not caption.text))
+                until_then = _revision(each, each.text if by_machine else "", each.revision)
+                changed.append(replace(until_then, stable=0, final=not caption.text))
         entries = [Entry(seq, each) for seq, each in enumerate(changed, self._seq + 1)]
         for entry in entries:
             self._log.replace(self._lecture_id, entry)
@@ -262,15 +274,12 @@ class Stream:
             case m.Closed():
                 self.is_open = False
                 if not self._resumes:  # short of `received` if audio was being sent again
-                    self.position.settled = max(self.position.settled, self.expected)
+                    self.position.settled = max(self.position.settled, self._closed_at or 0)
                 self._log.save_position(self._lecture_id, self.position)
                 self._close_open_line()
             case m.Failed():
-                self.is_open, self.problem, self._retry_at = (
-                    False,
-                    event.reason,
-                    self._clock() + RETRY_AFTER_S,
-                )
+                self.is_open, self.problem = False, FULL if event.full else event.reason
+                self._retry_at = self._clock() + RETRY_AFTER_S
                 self._close_open_line()
             case m.TranslationFailed():
                 self.failed_languages.add(event.lang)

@@ -51,11 +51,20 @@ def follow_glossary(change: GlossaryChanged) -> None:
 
 
 def open_stream(session: Session) -> None:
+    """Unless it is paused, which takes no place, or is still closing after a pause."""
     configure(session.lecture.course_id)
-    if not (engine_state().outage or sessions().shutting_down):
-        session.stream.open()
+    wanted = session.lecture.state == "live" and not session.stream.is_open
+    if wanted and not (engine_state().outage or sessions().shutting_down):
+        session.stream.open_or_wait()
     send_order(senders().of(session.lecture))
     status.announce(session.lecture.course_id)
+
+
+def admit_waiting(at_once: bool = False) -> None:
+    """Lectures with priority first, and then those that began first."""
+    waiting = [session for session in sessions().all_running() if session.stream.waits_for_room]
+    for session in sorted(waiting, key=lambda each: (not each.stream.options.priority, each.lecture.id)):
+        _retry(session, at_once)
 
 
 def tick(session: Session) -> None:
@@ -104,6 +113,10 @@ def follow_message(said: EngineSaid) -> None:
         _refresh(session)
     elif isinstance(message, m.Interrupted):
         _resume(session)
+    elif isinstance(message, m.Closed):
+        if session.lecture.state == "live":  # it was resumed before the engine was done
+            open_stream(session)
+        admit_waiting(at_once=True)
     elif isinstance(message, m.Failed | m.TranslationFailed):
         log.warning("Lecture %d: %s", session.lecture.id, message.reason)
         status.announce(session.lecture.course_id)
@@ -122,7 +135,7 @@ def follow_engine(change: EngineChanged) -> None:
 
 def _retry(session: Session, at_once: bool = False) -> None:
     run = session.stream.run
-    if session.lecture.state != "ended" and not sessions().shutting_down:
+    if session.lecture.state == "live" and not sessions().shutting_down:
         session.stream.retry(at_once)
     if session.stream.run != run:
         send_order(senders().of(session.lecture))

@@ -91,6 +91,12 @@ def _of_server() -> Iterator[Problem]:
     engine, disk = engine_state(), readings.disk()
     if engine.outage:
         yield Problem("engine", _("No captions can be made. %(cause)s", cause=engine.outage.reason))
+    for worker in engine.workers:
+        if worker.note:
+            text = _(
+                "The worker %(name)s runs without its GPU. %(cause)s", name=worker.name, cause=worker.note
+            )
+            yield Problem(f"device {worker.name}", text)
     if cause := writes().problem:
         yield Problem("storage", _("%(cause)s Captions go on, and are held in memory.", cause=cause))
     elif disk.low:

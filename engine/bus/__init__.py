@@ -19,11 +19,12 @@ class WorkerInfo(Struct, frozen=True):
     languages: tuple[str, ...]
     capacity: int
     streams: int
+    note: str = ""
 
     @classmethod
     def of(cls, name: str, ready: Ready, streams: int) -> "WorkerInfo":
         models = (ready.speech_model, *sorted({model for route in ready.routes for model in route.models}))
-        return cls(name, models, ready.device, ready.spoken_languages, ready.capacity, streams)
+        return cls(name, models, ready.device, ready.spoken_languages, ready.capacity, streams, ready.note)
 
 
 class Bus(Protocol):

@@ -1,29 +1,42 @@
 """The child process of the embedded bus: commands in, events out."""
 
 import logging
-import queue
-import threading
 
-from engine.bus.messages import COMMANDS, Command, Unavailable
+from engine.bus.inbox import inbox_from, serve
+from engine.bus.messages import Command, Ready, Transcribe, Translate, Unavailable
 from engine.errors import AudimaxError
+from engine.halls import Halls
+from engine.lanes import Lanes
+from engine.models.device import choose_device
 from engine.processes import Parent
 from engine.settings import EngineSettings
+from engine.speech.loading import load_speech_model
 from engine.worker import Worker
 
 
-def main(parent: Parent) -> None:
+def main(parent: Parent, role: str, capacity: str) -> None:
+    """`capacity` is what the process before this one had measured, or 0."""
     logging.basicConfig(format="%(asctime)s %(levelname)s engine: %(message)s")
     logging.getLogger("engine").setLevel(logging.INFO)
-    inbox: queue.Queue[Command | None] = queue.Queue()
-
-    def listen() -> None:
-        for command in parent.messages(COMMANDS):
-            inbox.put(command)
-
-    threading.Thread(target=listen, daemon=True).start()
     try:
-        worker = Worker(EngineSettings(), parent.send)
+        if role == "speech":
+            _hear_halls(parent)
+        else:
+            inbox = inbox_from(parent)
+            Worker(EngineSettings(), parent.send, capacity=int(capacity)).run(inbox)
     except AudimaxError as error:
         parent.send(Unavailable(str(error)))
-    else:
-        worker.run(inbox)
+
+
+def _hear_halls(parent: Parent) -> None:
+    """As one of a worker's further speech processes."""
+    inbox, settings = inbox_from(parent), EngineSettings()
+    model = load_speech_model(settings, choose_device(settings), timed=False)
+    halls = Halls(Lanes(model, settings), parent.send)
+
+    def handle(command: Command) -> None:
+        assert not isinstance(command, Translate | Transcribe)
+        halls.send(command)
+
+    parent.send(Ready(model.name, model.device.name, model.whisper.languages, (), 0))
+    serve(inbox, handle, halls.turn)

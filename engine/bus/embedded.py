@@ -16,8 +16,12 @@ LONGEST_RESTART_WAIT_S = 30.0
 
 
 class EmbeddedBus:
-    def __init__(self, settings: EngineSettings, hung_after_s: float = SPINNING_AFTER_S) -> None:
-        self._environment = settings.for_child()
+    def __init__(
+        self, settings: EngineSettings, hung_after_s: float = SPINNING_AFTER_S, role: str = "worker"
+    ) -> None:
+        self._role, self._capacity = role, 0
+        # Else the live model, once it is named for a restart, would take the recordings too.
+        self._environment = settings.for_child() | {"AUDIMAX_RECORDING_MODEL": settings.model_for_recordings}
         self._choices: dict[str, str] = {}
         self._hung_after_s = hung_after_s
         self._stopping = threading.Event()
@@ -56,12 +60,15 @@ class EmbeddedBus:
 
     def _run_worker(self, on_event: Callable[[Event], None]) -> tuple[bool, str]:
         """Relay one worker's events until it ends. Returns whether it came up, and why it ended."""
-        child = self._child = Child("engine.bus.child", EVENTS, environment=self._environment | self._choices)
+        environment = self._environment | self._choices
+        child = Child("engine.bus.child", EVENTS, self._role, self._capacity, environment=environment)
+        self._child = child
         # If it does not come up, as when its GPU is gone, the next one chooses anew.
-        reason, self._choices = None, {}
+        reason, self._choices, self._capacity = None, {}, 0
         for event in self._watched(child):
             if isinstance(event, Ready):
                 self._ready, self._choices = True, _choices(event)
+                self._capacity = event.capacity if self._choices else 0
             if isinstance(event, Unavailable):
                 reason = event.reason
             elif not isinstance(event, Alive):
@@ -87,9 +94,5 @@ class EmbeddedBus:
 
 
 def _choices(ready: Ready) -> dict[str, str]:
-    """A restart on a busy machine would measure less, and turn away halls that were being served."""
-    return {
-        "AUDIMAX_DEVICE": ready.device,
-        "AUDIMAX_SPEECH_MODEL": ready.speech_model,
-        "AUDIMAX_MAX_HALLS": str(ready.capacity),
-    }
+    """Lectures are waiting for a restart, so it does not choose again. A lost GPU is looked for, though."""
+    return {} if ready.note else {"AUDIMAX_DEVICE": ready.device, "AUDIMAX_SPEECH_MODEL": ready.speech_model}

@@ -106,8 +106,8 @@ class Fleet:
 
     def _begin(self, command: Beginning, redo: bool = True) -> None:
         name, worker = name_of(command), self._choose(command)
-        if isinstance(worker, str):
-            self._tell(m.Failed(name, worker))
+        if isinstance(worker, m.Failed):
+            self._tell(worker)
             return
         task = self._tasks[name] = _Task(worker, f"{name}#{next(self._numbers)}")
         task.priority = isinstance(command, m.Open) and command.options.priority
@@ -115,26 +115,28 @@ class Fleet:
         (worker.streams if isinstance(command, m.Open) else worker.jobs).add(name)
         self._send(task, command)
 
-    def _choose(self, command: Beginning) -> _Worker | str:
-        """The worker, or why there is none."""
-        workers = self._workers.values()
+    def _choose(self, command: Beginning) -> _Worker | m.Failed:
+        name, workers = name_of(command), self._workers.values()
         if isinstance(command, m.Translate):
             able = [worker for worker in workers if (command.source, command.target) in worker.pairs]
             lack = f"No worker translates {english_name(command.source)} to {english_name(command.target)}."
-            return min(able, key=lambda worker: len(worker.jobs) + len(worker.streams), default=lack)
+            return min(able, key=lambda w: len(w.jobs) + len(w.streams), default=m.Failed(name, lack))
         lang = command.options.lang if isinstance(command, m.Open) else command.lang
         able = [worker for worker in workers if lang in worker.ready.spoken_languages]
         if not able:
-            return f"No worker's speech model knows {english_name(lang)}."
-        if isinstance(command, m.Transcribe):  # it stands still beside a hall
-            return min(able, key=lambda worker: (len(worker.streams), len(worker.jobs)))
+            return m.Failed(name, f"No worker's speech model knows {english_name(lang)}.")
+        if isinstance(command, m.Transcribe):  # without room to spare, it stands still beside a hall
+            return min(able, key=lambda w: (0 if w.ready.revises else len(w.streams), len(w.jobs)))
         options = command.options
+        lack = (
+            f"The workers are full: those that know {english_name(lang)} carry "
+            f"{sum(worker.ready.capacity for worker in able)} at once, "
+            "and another lecture would delay those that are running."
+        )
         return min(
             (worker for worker in able if worker.has_room),
             key=lambda worker: (-worker.fitness(options), (len(worker.streams) + 1) / worker.ready.capacity),
-            default=f"The workers are full: those that know {english_name(lang)} carry "
-            f"{sum(worker.ready.capacity for worker in able)} at once, "
-            "and another lecture would delay those that are running.",
+            default=m.Failed(name, lack, full=True),
         )
 
     def _better_elsewhere(self, worker: _Worker, options: m.StreamOptions) -> bool:
@@ -168,6 +170,7 @@ class Fleet:
             tuple(routes.values()),
             sum(ready.capacity for ready in all_ready),
             first,
+            any(ready.revises for ready in all_ready),
         )
 
 

@@ -58,12 +58,6 @@ class Audio(Message, frozen=True):
     pcm: bytes
 
 
-class Flush(Message, frozen=True):
-    """Close the open line now, as at a pause. The stream stays open."""
-
-    stream: str
-
-
 class Close(Message, frozen=True):
     """Caption what is left, then answer `Closed`."""
 
@@ -83,7 +77,7 @@ class Translate(Message, frozen=True):
 class Transcribe(Message, frozen=True):
     """A background job on a piece of a recording, answered by `Transcribed` or `Failed`.
 
-    It stands still while the worker hears speech from a hall, which may be for hours.
+    Unless the worker has room to spare, it stands still while a hall speaks, which may be for hours.
     """
 
     job: str
@@ -118,7 +112,7 @@ class RouteInfo(Struct, frozen=True):
 
 
 class Ready(Message, frozen=True):
-    """The models are warm. Sent again, with `first` false, when the routes change."""
+    """The models are warm. Sent again, with `first` false, when any of this changes."""
 
     speech_model: str
     device: str
@@ -126,6 +120,10 @@ class Ready(Message, frozen=True):
     routes: tuple[RouteInfo, ...]
     capacity: int
     first: bool = True
+    revises: bool = False
+    """It has room to hear its halls' finished lines again, with a better result."""
+    note: str = ""
+    """Why it runs on the processor though it should have a GPU."""
 
 
 class Captioned(Message, frozen=True):
@@ -175,6 +173,8 @@ class Failed(Message, frozen=True):
 
     name: str
     reason: str
+    full: bool = False
+    """The stream found no place, and nothing is wrong with it."""
 
 
 class TranslationFailed(Message, frozen=True):
@@ -186,7 +186,7 @@ class TranslationFailed(Message, frozen=True):
 
 
 class Interrupted(Message, frozen=True):
-    """The stream's worker is gone, but there are others: open it again."""
+    """The stream's worker or speech process is gone, but there are others: open it again."""
 
     stream: str
 
@@ -202,7 +202,16 @@ class Alive(Message, frozen=True):
     """The worker's loop is turning. The bus consumes these."""
 
 
-Command = Open | Configure | Audio | Flush | Close | Translate | Transcribe | Cancel
+class Worked(Message, frozen=True):
+    """What a speech process has done in the last `seconds`. Its worker consumes these."""
+
+    passes: int
+    work_s: float
+    """For how long that would have taken the whole device."""
+    seconds: float
+
+
+Command = Open | Configure | Audio | Close | Translate | Transcribe | Cancel
 Event = (
     Ready
     | Captioned
@@ -216,6 +225,7 @@ Event = (
     | Interrupted
     | Unavailable
     | Alive
+    | Worked
 )
 
 COMMANDS: msgpack.Decoder[Command] = msgpack.Decoder(Command)

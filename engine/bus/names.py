@@ -9,7 +9,7 @@ from engine.bus import messages as m
 M = TypeVar("M", bound=m.Message)
 
 Beginning = m.Open | m.Translate | m.Transcribe
-Ending = m.Closed | m.Translated | m.Transcribed | m.Failed | m.Cancel
+Ending = m.Closed | m.Translated | m.Transcribed | m.Failed | m.Interrupted | m.Cancel
 """After one of these, the worker has forgotten the name."""
 
 

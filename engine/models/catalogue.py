@@ -14,8 +14,8 @@ class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     size_mb: int = 0
     revision: str | None = None
     rank: int | None = None
-    device: str | None = None
-    """The only device on which it is a default."""
+    least_card_gb: float = 0
+    """It is a default only on a GPU with so much memory."""
     pairs: str = ""
     """Such as `en-de en-fr`. Empty if it has every pair of the catalogue's languages."""
     tags: dict[str, str] = {}

@@ -56,6 +56,12 @@ def stock_names(vocabulary: list[str]) -> list[str]:
     return names
 
 
+def without_bias(weights: bytes, vocabulary: list[str]) -> bytes:
+    """In float16 the bias would swallow the differences between the tokens of languages."""
+    bias = np.full(len(vocabulary) - vocabulary.index(END) - 1, NEVER, "f4").tobytes()
+    return weights.replace(bias, bytes(len(bias)), 1)
+
+
 @dataclass(frozen=True)
 class Prompt:
     ids: list[int]
@@ -86,7 +92,7 @@ class PromptLayout:
         return [swapped.get(token, token) for token in tokens]
 
     def prompt(self, hints: Sequence[int], history: list[int], task: list[int], prefix: list[int]) -> Prompt:
-        """History is cut so that `parallel` comes to CONTEXT_TOKENS: one batch must agree on it."""
+        """History is cut so that `parallel` comes to CONTEXT_TOKENS: one search must agree on it."""
         tail = [*task, self._no_timestamps, *prefix]
         split = len(task) + 1
         if self._rearranged:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from engine.speech.pieces import Piece
-from engine.speech.policy import QUICKEST_LETTER_S, explained_until
+from engine.speech.policy import QUICKEST_LETTER_S
 from engine.speech.window import Window
 
 MISSED_SPEECH_S = 2.0
@@ -48,15 +48,15 @@ def with_voice(window: Window, pieces: list[Piece], before: Sequence[Piece] = ()
     """
     words = [piece for piece in [*before, *pieces] if piece.is_word]
     spellings = [word.spelling for word in words]
-    place, known_s = sum(piece.is_word for piece in before), explained_until(before)
+    place = sum(piece.is_word for piece in before)
     for index, piece in enumerate(pieces):
         if piece.is_word:
             rest = spellings[place:]
             again = place > 0 and rest[:SAME_START_WORDS] == spellings[: min(len(rest), SAME_START_WORDS)]
             needed_s = QUICKEST_LETTER_S * sum(map(len, rest)) if again else 0.0
-            if window.voiced_s(piece.start if piece.timed else known_s) < max(needed_s, LEAST_VOICE_S):
+            if window.voiced_s(piece.start) < max(needed_s, LEAST_VOICE_S):
                 return pieces[:index]
-            place, known_s = place + 1, piece.end if piece.timed else known_s
+            place += 1
     return pieces
 
 

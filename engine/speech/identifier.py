@@ -15,8 +15,8 @@ import ctranslate2
 import numpy as np
 
 from engine.models import prefix
-from engine.speech.encoding import STEP_S, encode, on_cpu
-from engine.speech.voice import Samples
+from engine.models.device import Device
+from engine.speech.encoding import STEP_S, Sound, encode, on_cpu, part_of
 
 Odds = dict[str, float]
 """The logarithm of each language's probability."""
@@ -34,34 +34,35 @@ def language_of(token: str) -> str:
 class Identifier:
     """It loads a model of its own, since a rearranged one cannot begin with the start token."""
 
-    def __init__(self, folder: Path, device: str, threads: int, workers: int, shares_encoder: bool) -> None:
-        self._shares_encoder = shares_encoder
-        with (folder / "model.bin").open("rb") as weights:
-            files = {
-                "model.bin": weights,
+    def __init__(self, folder: Path, device: Device, workers: int, shares_encoder: bool) -> None:
+        self._shares_encoder, vocabulary = shares_encoder, prefix.read_vocabulary(folder)
+        self._model = ctranslate2.models.Whisper(
+            folder.name,
+            device.name,
+            compute_type=device.compute_type,
+            intra_threads=1,
+            inter_threads=workers,
+            files={
+                "model.bin": prefix.without_bias((folder / "model.bin").read_bytes(), vocabulary),
                 "config.json": (folder / "config.json").read_bytes(),
-                "vocabulary.json": json.dumps(prefix.stock_names(prefix.read_vocabulary(folder))).encode(),
-            }
-            # Not in float16, where the bias on control tokens would swallow their differences.
-            self._model = ctranslate2.models.Whisper(
-                folder.name,
-                device,
-                compute_type="int8_float32" if device == "cpu" else "float32",
-                intra_threads=threads,
-                inter_threads=workers,
-                files=files,
-            )
+                "vocabulary.json": json.dumps(prefix.stock_names(vocabulary)).encode(),
+            },
+        )
 
-    def sounds(self, encoded: Any, audio: dict[int, Samples]) -> Samples:
+    def sounds(self, encoded: Any, asked: dict[int, Sound]) -> list[Any]:
         """What `odds` takes, for some rows of the speech model's batch."""
         if self._shares_encoder:
-            return on_cpu(encoded)[list(audio)]
-        return on_cpu(encode(self._model, list(audio.values())))
+            return [part_of(encoded, row) for row in asked]
+        own = encode(self._model, list(asked.values()))
+        return [part_of(own, row) for row in range(len(asked))]
 
-    def odds(self, stretches: Sequence[tuple[Samples, Stretch]]) -> list[Odds]:
+    def odds(self, stretches: Sequence[tuple[Any, Stretch]]) -> list[Odds]:
         """Stretches of one length share a batch."""
         parts = [
-            sound[round(start / STEP_S) :][: round(length / STEP_S)] for sound, (start, length) in stretches
+            on_cpu(
+                part_of(sound, slice(round(start / STEP_S), round(start / STEP_S) + round(length / STEP_S)))
+            )
+            for sound, (start, length) in stretches
         ]
         # The library would take exactly so many rows for a spectrogram, and encode them again.
         parts = [part[:-1] if len(part) == self._model.n_mels else part for part in parts]
@@ -73,5 +74,5 @@ class Identifier:
                 found[row] = {language_of(token): math.log(max(p, LEAST_PROBABILITY)) for token, p in result}
         return [found[row] for row in range(len(parts))]
 
-    def odds_in(self, sound: Samples, stretches: Sequence[Stretch]) -> list[Odds]:
+    def odds_in(self, sound: Any, stretches: Sequence[Stretch]) -> list[Odds]:
         return self.odds([(sound, stretch) for stretch in stretches])

@@ -81,7 +81,6 @@ class Lines:
         line = text_of([*self._stable, *before])
         spoken_until = max([self._spoken_until, *(piece.end for piece in before)])
         for index, piece in enumerate(pieces):
-            # A piece that is not aligned yet has no length, and stands at the end of the audio.
             pause_s = piece.start - spoken_until if piece.end > piece.start else 0.0
             if breaks_before(line, piece, self.lang, pause_s):
                 return index

@@ -3,15 +3,16 @@
 import logging
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import psutil
 
+from engine.capacity import by_warm_up
 from engine.caption import SAMPLE_RATE
 from engine.errors import AudimaxError
-from engine.models.device import Device
+from engine.models.device import LARGE_SPEECH_FROM_GB, Device, usable_cores
 from engine.models.prefix import CONTEXT_TOKENS
 from engine.models.store import ModelUnavailable, obtain
 from engine.settings import BEST_SPEECH_MODEL, EngineSettings
@@ -27,14 +28,14 @@ BY_SIZE = (
     "openai/whisper-base",
     "openai/whisper-tiny",
 )
-WIDTH_OF_SMALL = 768
+LARGER_THAN_SMALL = 600_000_000  # bytes, in int8 or float16
 MOST_THREADS = 8
-MOST_GPU_WORKERS = 4
-"""More are no faster, and each takes about a gigabyte of the card."""
-ROUND_S = {"cpu": 0.72, "cuda": 0.16}
-"""While the halls' warm-up passes add up to no more than this, words settle within two seconds.
-A GPU's time goes on decoder steps, of which real speech takes many more than the warm-up."""
-SLOWEST_PASS_S = 1.2
+SLOWEST_PASS_S = 1.7
+"""Of processor time, on two cores."""
+BEST_COSTS = 4.5
+"""Times what whisper-small does, for a pass on a processor."""
+BEST_FROM_HALLS = 8
+"""A processor takes the best model if it would carry so many halls with it."""
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,11 @@ class SpeechModel:
     device: Device
     whisper: Whisper
     pass_s: float
-    """What a pass cost for each hall in the warm-up."""
+    """What a pass cost for each hall in the warm-up: the card's time, or that of all cores together."""
 
     @property
     def capacity(self) -> int:
-        return max(1, int(ROUND_S[self.device.name] / self.pass_s))
+        return by_warm_up(self.pass_s, self.device.name, usable_cores())
 
     @property
     def smaller(self) -> str | None:
@@ -57,31 +58,37 @@ class SpeechModel:
         return next(iter(BY_SIZE[BY_SIZE.index(self.name) + 1 :]), None)
 
 
-def usable_cores() -> int:
-    cores = psutil.cpu_count(logical=False) or os.cpu_count() or 1
-    return min(cores, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else cores
-
-
-def load_speech_model(settings: EngineSettings, device: Device, live: bool = True) -> SpeechModel:
+def load_speech_model(
+    settings: EngineSettings, device: Device, live: bool = True, timed: bool = True
+) -> SpeechModel:
     """`live` spends all cores on one pass at a time; otherwise each core takes passes of its own."""
     if device.name == "cuda":
         try:
-            return load(settings.speech_model or BY_SIZE[0], device, settings, live)
+            fits = BY_SIZE[0 if device.memory_gb >= LARGE_SPEECH_FROM_GB else 1]
+            return load(settings.speech_model or fits, device, settings, live, timed)
         except _DoesNotRun as error:
             if settings.device == "cuda":
                 raise
             device = Device(note=f"{error} Check the NVIDIA driver and the cuda extra.")
     if device.note:
         log.warning("Using the CPU. %s", device.note)
-    model = load(settings.speech_model or BY_SIZE[1], device, settings, live)
-    while live and not settings.speech_model and model.pass_s > SLOWEST_PASS_S and model.smaller:
-        log.warning("%s does not keep up on this machine; trying %s.", model.name, model.smaller)
+    model = load(settings.speech_model or BY_SIZE[1], device, settings, live, timed)
+    while live and not settings.speech_model and (name := _better_fit(model)):
+        log.warning("%s suits this machine better than %s.", name, model.name)
         try:
-            model = load(model.smaller, device, settings, live)
+            model = load(name, device, settings)
         except AudimaxError as error:
             log.warning("%s", error)
             break
     return model
+
+
+def _better_fit(model: SpeechModel) -> str | None:
+    """By processor time, which a machine that is busy with other things does not change."""
+    if model.name == BY_SIZE[1] and model.capacity >= BEST_COSTS * BEST_FROM_HALLS:
+        return BY_SIZE[0]
+    too_slow = model.pass_s > SLOWEST_PASS_S * min(usable_cores() / 2, 1)
+    return model.smaller if too_slow and model.name != BY_SIZE[0] else None
 
 
 def load_recording_model(settings: EngineSettings, device: Device) -> SpeechModel:
@@ -96,34 +103,33 @@ def load_recording_model(settings: EngineSettings, device: Device) -> SpeechMode
         return load_speech_model(settings, device, live=False)
 
 
-def load(name: str, device: Device, settings: EngineSettings, live: bool = True) -> SpeechModel:
+def load(
+    name: str, device: Device, settings: EngineSettings, live: bool = True, timed: bool = True
+) -> SpeechModel:
     folder = obtain(name, settings)
     _use_wide_vectors()
-    cores = min(usable_cores(), MOST_GPU_WORKERS if device.name == "cuda" else MOST_THREADS)
+    cores = device.lanes if device.name == "cuda" else min(usable_cores(), MOST_THREADS)
     threads, workers = (cores, 1) if live and device.name == "cpu" else (1, cores)
     try:
         whisper = Whisper(folder, device.name, device.compute_type, threads, workers)
         if len(whisper.languages) > 1:
-            whisper.identifier = _identifier(whisper, folder, device, settings, threads)
-        # The timing chooses model and capacity. Where both are given, as at a restart, one round proves it.
-        rounds = 3 if live and not (settings.speech_model and settings.max_halls) else 1
-        return SpeechModel(name, device, whisper, _warm_up(whisper, device, rounds))
+            whisper.identifier = _identifier(folder, device, settings)
+        return SpeechModel(name, device, whisper, _warm_up(whisper, device, 3 if live and timed else 1))
     except (RuntimeError, ValueError, OSError) as error:
         cause = str(error).splitlines()[0]
         raise _DoesNotRun(f"{name} does not run as a Whisper model on {device.name}: {cause}.") from error
 
 
-def _identifier(
-    whisper: Whisper, folder: Path, device: Device, settings: EngineSettings, threads: int
-) -> Identifier | None:
+def _identifier(folder: Path, device: Device, settings: EngineSettings) -> Identifier | None:
     """A model that is larger than whisper-small leaves the language to that one."""
-    is_small = whisper.encode([np.zeros(SAMPLE_RATE, np.float32)]).shape[-1] <= WIDTH_OF_SMALL
+    is_small = (folder / "model.bin").stat().st_size < LARGER_THAN_SMALL
     try:
         folder = folder if is_small else obtain(BY_SIZE[1], settings)
     except ModelUnavailable as error:
         log.warning("%s Captions will not follow a change of language.", error)
         return None
-    return Identifier(folder, device.name, threads, whisper.workers, shares_encoder=is_small)
+    workers = device.lanes if device.name == "cuda" else usable_cores()
+    return Identifier(folder, device, workers, shares_encoder=is_small)
 
 
 class _DoesNotRun(AudimaxError):
@@ -135,12 +141,14 @@ def _warm_up(whisper: Whisper, device: Device, rounds: int) -> float:
     noise = np.random.default_rng(0).normal(0, 0.01, 7 * SAMPLE_RATE).astype(np.float32)
     word = Piece(tuple(whisper.tokenize(" and")), " and", 1.0, 6.8, 6.9)
     request = Request(noise, "en", list(word.tokens) * CONTEXT_TOKENS, [word] * 20)
-    batch = [request] * (48 if device.name == "cuda" else 1)
-    times = []
-    for _ in range(rounds):
-        started = time.perf_counter()
-        list(whisper.hear_all(batch))
-        times.append((time.perf_counter() - started) / len(batch))
+    on_card = device.name == "cuda"
+    batches = [[request] * 12] * whisper.workers if on_card else [[request]]
+    clock, times = time.perf_counter if on_card else time.process_time, []
+    with ThreadPoolExecutor(len(batches)) as lanes:
+        for _ in range(rounds):
+            started = clock()
+            passes = sum(map(len, lanes.map(whisper.hear, batches)))
+            times.append((clock() - started) / passes)
     return min(times)
 
 

@@ -16,10 +16,8 @@ class Piece:
     start: float = math.inf
     end: float = math.inf
     """Seconds; infinite until the piece has been aligned with the audio."""
-
-    @property
-    def timed(self) -> bool:
-        return self.end < math.inf
+    holds: bool = False
+    """Decoding again would most likely repeat it, so the next quick pass takes it as given."""
 
     @property
     def is_word(self) -> bool:
@@ -34,9 +32,7 @@ def tokens_of(pieces: Sequence[Piece]) -> list[int]:
     return [token for piece in pieces for token in piece.tokens]
 
 
-def group_tokens(
-    tokens: Sequence[int], probabilities: Sequence[float], lang: str, decode: Callable[[list[int]], str]
-) -> list[Piece]:
+def group_tokens(tokens: Sequence[int], lang: str, decode: Callable[[list[int]], str]) -> list[Piece]:
     """A token may hold part of a character. Bytes that never complete one are left out."""
     pieces: list[Piece] = []
     start = 0
@@ -44,12 +40,11 @@ def group_tokens(
         text = decode(list(tokens[start:end]))
         if text.endswith("\ufffd"):
             continue
-        piece = Piece(tuple(tokens[start:end]), text.replace("\ufffd", ""), min(probabilities[start:end]))
+        piece = Piece(tuple(tokens[start:end]), text.replace("\ufffd", ""), 1.0)
         start = end
         if pieces and _continues(pieces[-1], piece, lang):
             head = pieces.pop()
-            probability = min(head.probability, piece.probability)
-            piece = Piece(head.tokens + piece.tokens, head.text + piece.text, probability)
+            piece = Piece(head.tokens + piece.tokens, head.text + piece.text, 1.0)
         pieces.append(piece)
     return pieces
 

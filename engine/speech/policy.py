@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from engine.speech.pieces import Piece
 
@@ -10,9 +11,9 @@ COMMIT_SURE_AFTER_S = 1.0
 COMMIT_ANY_AFTER_S = 2.0
 SEARCH_AFTER_S = 1.4
 SHORTEST_WORD_S, PILE_WORDS = 0.07, 3
-MOST_WORDS_A_SECOND = 5
 CREDIBLE, CREDIBLE_ALONE = 0.27, 0.35  # mean probability of a token
 SURE_BREAK = 0.85
+STANDS_ABOVE, CLEAR_ABOVE, EDGE_S = 0.75, 0.9, 0.3
 
 SHORTEST_SPEECH_S = 0.15
 QUICKEST_LETTER_S = 0.04
@@ -36,6 +37,21 @@ def without_pile(pieces: list[Piece], heard_s: float) -> list[Piece]:
     return pieces
 
 
+def judged(pieces: Sequence[Piece], before: Sequence[Piece], heard_s: float) -> list[Piece]:
+    """With `holds` set. `before` is the last pass's draft."""
+    result = []
+    for index, piece in enumerate(pieces):
+        # A token with more than half the probability is the one that a greedy search picks. A rare
+        # name never gets there; once found twice, it stands until new audio speaks against it.
+        likely = piece.probability > 0.5 or any(
+            then.spelling == piece.spelling and piece.probability > STANDS_ABOVE * then.probability
+            for then in before[index : index + 1]
+        )
+        whole = piece.end < heard_s - EDGE_S or (piece.is_word and piece.probability > CLEAR_ABOVE)
+        result.append(replace(piece, holds=likely and whole))
+    return result
+
+
 def without_cut_word(pieces: list[Piece], heard_s: float) -> list[Piece]:
     """Where the audio stops in mid-word, Whisper guesses at the rest from too little of it."""
     for index, piece in enumerate(pieces):
@@ -45,13 +61,6 @@ def without_cut_word(pieces: list[Piece], heard_s: float) -> list[Piece]:
         if piece.is_word and piece.end > heard_s - CUT_WITHIN_S and heard_s - piece.start < least_s:
             return pieces[:index]
     return pieces
-
-
-def sayable(pieces: list[Piece], voiced_s: float) -> list[Piece]:
-    """Without untimed words beyond what fits into the voice that is left for them."""
-    untimed = [index for index, piece in enumerate(pieces) if piece.is_word and not piece.timed]
-    room = 1 + int(MOST_WORDS_A_SECOND * voiced_s)
-    return pieces[: untimed[room]] if room < len(untimed) else pieces
 
 
 def credible(pieces: Sequence[Piece], before: Sequence[Piece] = ()) -> bool:
@@ -99,7 +108,7 @@ def wants_search(draft: Sequence[Piece], heard_s: float) -> bool:
 def settles_break(pieces: Sequence[Piece], index: int) -> bool:
     """Whether to commit everything before `index` early, so that a new line can begin there."""
     mark, first = pieces[index - 1], pieces[index]
-    return mark.timed and (mark.probability > SURE_BREAK or (first.timed and first.probability > 0.5))
+    return mark.probability > SURE_BREAK or first.probability > 0.5
 
 
 def cut_point(committed: Sequence[Piece], aim_s: float, spaced: bool) -> int | None:

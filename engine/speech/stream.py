@@ -10,6 +10,7 @@ from engine.languages import UNSPACED
 from engine.models.prefix import CONTEXT_TOKENS
 from engine.speech import coverage, display, policy
 from engine.speech.backlog import Backlog, Lost, Switch
+from engine.speech.echo import EchoFilter
 from engine.speech.following import Follower
 from engine.speech.lines import RUN_ON_FROM, Lines, longest_run
 from engine.speech.pieces import Piece, tokens_of
@@ -21,6 +22,8 @@ from engine.speech.window import FRAME_S, Window
 
 TRIM_ABOVE_S, TRIM_TO_S = 10.0, 8.3
 LONGEST_WINDOW_S = 16.0
+HURRIED_FROM_S, HURRIED_TRIM_S = 0.65, 3.3
+"""Where steps are usually so long, the window is so much shorter, which saves a fifth of each pass."""
 QUICK_PASS_UP_TO_S = 2.0
 SEARCH_UP_TO_S = 0.6  # longer steps mean that the worker is busy
 BEAM = 4
@@ -45,6 +48,7 @@ class SpeechStream:
         self.follower = Follower(lang, expected)
         self.backlog = Backlog(offset)
         self._tokenize = tokenize
+        self._echo = EchoFilter()
         self._window = Window()
         self._lines = Lines(lang, first_line, offset / SAMPLE_RATE)
         self._history = tokenize(" " + context.strip()) if context else self._opening()
@@ -57,6 +61,7 @@ class SpeechStream:
         """Committed, in the lecture's time, but shown as tentative while their language is in doubt."""
         self._closing = False
         self._beam = 0
+        self._usual_step_s = 0.0
         self._searched: list[Piece] | None = None
         """What a closing search found, while a greedy pass looks for more."""
         self._cut_at: int | None = None
@@ -79,6 +84,11 @@ class SpeechStream:
         return max(self._window.frames[0].offset, int(self._lines.spoken_until * SAMPLE_RATE))
 
     @property
+    def _hurried(self) -> bool:
+        """Never while the language is in doubt, since that audio may have to be heard again."""
+        return self._usual_step_s > HURRIED_FROM_S and self.follower.doubted_from(self._window) is None
+
+    @property
     def idle(self) -> bool:
         return not self.backlog and not self._closing
 
@@ -91,16 +101,19 @@ class SpeechStream:
     def request(self) -> Request | None:
         """Take in waiting audio. None when Whisper has nothing to do: call `apply(None)`."""
         window, before_s = self._window, self._window.seconds
+        frames: list[Frame] = []
         while not self._closing and isinstance(self.backlog.first, Frame | Break):
-            if window.seconds >= max(LONGEST_WINDOW_S, before_s + 1):
+            if before_s + len(frames) * FRAME_S >= max(LONGEST_WINDOW_S, before_s + 1):
                 break
             if isinstance(item := self.backlog.take(), Frame):
-                window.frames.append(item)
+                frames.append(item)
             else:
                 self._closing = True
+        window.frames += self._echo.clean(frames)
         if window.voiced_s(0) < policy.SHORTEST_SPEECH_S:
             return None
         step_s = window.seconds - before_s
+        self._usual_step_s += (min(step_s, 2 * HURRIED_FROM_S) - self._usual_step_s) / 10
         wanted = self._searched is None if self._closing else policy.wants_search(self._draft, window.seconds)
         self._beam = (
             BEAM if wanted and step_s <= SEARCH_UP_TO_S else int(self._closing or step_s > QUICK_PASS_UP_TO_S)
@@ -114,6 +127,8 @@ class SpeechStream:
             self._terms.hints,
             self._beam,
             identify=self.follower.wanted(window, self._closing),
+            spectrogram=window.spectrogram,
+            hurried=self._hurried,
         )
 
     def apply(self, hearing: Hearing | None, tentative: bool = True) -> list[Caption]:
@@ -142,7 +157,7 @@ class SpeechStream:
         if (cut_s := follower.change(window, self._closing, written_s)) is None:
             return None if was_expected else self._pass_over()
         if was_expected:
-            draft = self._believed([piece for piece in hearing.pieces if piece.timed])
+            draft = self._believed(hearing.pieces)
             heard = [*self._withheld, *map(window.in_lecture_time, draft)]
             captions = self._lines.update(_until(heard, window.lecture_time(cut_s) + SHORT_WORD_S))
         else:
@@ -203,8 +218,6 @@ class SpeechStream:
 
     def _believed(self, pieces: list[Piece]) -> list[Piece]:
         window, committed = self._window, self._committed
-        starts = [piece.start for piece in [*committed, *pieces] if piece.is_word and piece.timed]
-        pieces = policy.sayable(pieces, window.voiced_s(max(starts, default=0.0)))
         pieces = coverage.with_voice(window, pieces, committed)
         if self._closing and window.quiet_s < display.WORD_OVER_AFTER_S:
             pieces = policy.without_cut_word(pieces, window.seconds)
@@ -251,7 +264,7 @@ class SpeechStream:
     ) -> list[Caption]:
         window, captions, done = self._window, [], 0
         timed = [*self._withheld, *map(window.in_lecture_time, pieces[:count])]
-        for hole in self._skipped([piece for piece in pieces[:count] if piece.timed]):
+        for hole in self._skipped(pieces[:count]):
             index = len(self._withheld) + hole.index
             captions += self._lines.update(timed[done:index])
             captions += self._lines.mark("unclear", *window.lecture_span(hole.start, hole.end))
@@ -264,9 +277,10 @@ class SpeechStream:
 
     def _trim(self) -> None:
         window, committed = self._window, self._committed
-        if window.seconds <= TRIM_ABOVE_S:
+        less_s = HURRIED_TRIM_S if self._hurried else 0.0
+        if window.seconds <= TRIM_ABOVE_S - less_s:
             return
-        if cut := policy.cut_point(committed, window.seconds - TRIM_TO_S, self.lang not in UNSPACED):
+        if cut := policy.cut_point(committed, window.seconds - TRIM_TO_S + less_s, self.lang not in UNSPACED):
             gone_s = window.drop_before(committed[cut].start)
             self._remember(committed[:cut])
             self._committed = [

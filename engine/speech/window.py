@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.caption import SAMPLE_RATE
 from engine.speech.pieces import Piece
+from engine.speech.spectrogram import Spectrogram
 from engine.speech.voice import BREAK_FRAMES, FRAME, LEAD_FRAMES, TRAIL_FRAMES, Frame, Samples
 
 FRAME_S = FRAME / SAMPLE_RATE
@@ -21,6 +22,7 @@ LONGEST_TAIL_S = 0.5
 class Window:
     def __init__(self, frames: list[Frame] | None = None) -> None:
         self.frames = frames or []
+        self.spectrogram = Spectrogram()
 
     @property
     def seconds(self) -> float:
@@ -62,6 +64,7 @@ class Window:
     def drop_before(self, seconds: float) -> float:
         """Returns how many seconds went."""
         count = int(seconds / FRAME_S)
+        self.spectrogram.drop(min(count, len(self.frames)) * FRAME)
         del self.frames[:count]
         return count * FRAME_S
 

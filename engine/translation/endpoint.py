@@ -20,11 +20,12 @@ LARGEST_ANSWER = 1_000_000
 class Endpoint:
     follows_instructions = True
     continues = False
+    batch = 32
 
     def __init__(self, settings: EngineSettings) -> None:
         self._settings = settings
         self._model = settings.translation_api_model
-        self._callers = ThreadPoolExecutor(32, "translation endpoint")
+        self._callers = ThreadPoolExecutor(self.batch, "translation endpoint")
 
     def translate(self, requests: Sequence[Request]) -> list[list[Hypothesis]]:
         timeout = self._settings.translation_timeout_s

@@ -19,6 +19,7 @@ class Generator:
     continues = True
 
     def __init__(self, folder: Path, device: Device) -> None:
+        self.batch = device.lines_at_once
         about = json.loads((folder / "tokenizer_config.json").read_bytes())
         separate = folder / "chat_template.jinja"
         template = separate.read_text("utf-8") if separate.is_file() else about.get("chat_template")
@@ -43,6 +44,7 @@ class Generator:
     def translate(self, requests: Sequence[Request]) -> list[list[Hypothesis]]:
         results = self._model.generate_batch(
             [self.prompt(request) for request in requests],
+            max_batch_size=self.batch,
             include_prompt_in_result=False,
             max_length=max(map(most_tokens, requests)),
         )

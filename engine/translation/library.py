@@ -45,7 +45,7 @@ class Library:
         self._settings, self._device, self._changed = settings, device, changed
         self._endpoint = Endpoint(settings) if settings.translation_url else None
         self._extras = [Model(ENDPOINT, "", rank=-1)] if self._endpoint else []
-        self._ranking = Ranking([*TRANSLATION_MODELS, *self._extras], device.name)
+        self._ranking = Ranking([*TRANSLATION_MODELS, *self._extras], device)
         self.version = 0
         """Changes whenever a pair's best route may have changed."""
         self._obstacles = {
@@ -191,10 +191,12 @@ class Library:
         self._chosen_error = None
         self._loaded[name] = self._chosen
         chosen = (
-            replace(entry, name=name, rank=0, device=None) if entry else Model(name, "", rank=0, pairs=pairs)
+            replace(entry, name=name, rank=0, least_card_gb=0)
+            if entry
+            else Model(name, "", rank=0, pairs=pairs)
         )
         self._extras.append(chosen)
-        self._ranking = Ranking([*TRANSLATION_MODELS, *self._extras], self._device.name)
+        self._ranking = Ranking([*TRANSLATION_MODELS, *self._extras], self._device)
         self._obstacles = {other: cause for other, cause in self._obstacles.items() if other != name}
 
     def _open(self, name: str, tags: dict[str, str]) -> tuple[Translator, str]:

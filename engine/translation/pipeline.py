@@ -1,6 +1,6 @@
 """Take requests along their routes, in batches, and hold the results to what they must keep."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 
 from engine.glossary import TermFinder
@@ -19,16 +19,25 @@ class Task:
     finder: TermFinder | None = None
 
 
+Attempted = tuple[Task, Attempt]
+Steps = Generator[Attempted, list[Hypothesis], list[Hypothesis]]
+"""Yields each attempt that it needs and is sent the result, so that second tries share batches too."""
+
+
 def translate(tasks: Sequence[Task]) -> list[list[Hypothesis]]:
     """For each task, the hypotheses that keep most of what must be kept, the likeliest first."""
-    guards = [
-        Guard(task.request, task.finder, [translator for _, translator in task.route]) for task in tasks
-    ]
-    results = _attempt(tasks, [guard.attempt() for guard in guards])
-    return [
-        _mended(task, guard, _soundest(guard, hypotheses))
-        for task, guard, hypotheses in zip(tasks, guards, results, strict=True)
-    ]
+    steps = [_translated(task) for task in tasks]
+    wanted = {number: next(each) for number, each in enumerate(steps)}
+    results: list[list[Hypothesis]] = [[] for _ in tasks]
+    while asked := wanted:
+        wanted = {}
+        answers = _attempt([task for task, _ in asked.values()], [attempt for _, attempt in asked.values()])
+        for number, hypotheses in zip(asked, answers, strict=True):
+            try:
+                wanted[number] = steps[number].send(hypotheses)
+            except StopIteration as end:
+                results[number] = end.value
+    return results
 
 
 def _soundest(guard: Guard, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
@@ -36,20 +45,21 @@ def _soundest(guard: Guard, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
     return [hypothesis for hypothesis, count in zip(hypotheses, faults, strict=True) if count == min(faults)]
 
 
-def _mended(task: Task, guard: Guard, best: list[Hypothesis]) -> list[Hypothesis]:
+def _translated(task: Task) -> Steps:
     request = task.request
+    guard = Guard(request, task.finder, [translator for _, translator in task.route])
+    best = _soundest(guard, (yield task, guard.attempt()))
     if (lost := guard.lost(best[0].text)) and (masked := guard.attempt(lost)) != guard.attempt():
-        best = _soundest(guard, best + _attempt([task], [masked])[0])
+        best = _soundest(guard, best + (yield task, masked))
     if len(request.prefix) > request.promised and (guard.lost(best[0].text) or guard.misleads(best[0].text)):
-        [freer] = translate(
-            [replace(task, request=replace(request, prefix=request.prefix[: request.promised]))]
-        )
+        promised = replace(request, prefix=request.prefix[: request.promised])
+        freer = yield from _translated(replace(task, request=promised))
         if request.complete or guard.faults(freer[0].text) < guard.faults(best[0].text):
             return freer
     if request.complete and request.prefix and guard.misleads(best[0].text):
         # The stable words lead nowhere, or their negation came too late. Like an interpreter, say
         # the sentence again.
-        [afresh] = translate([replace(task, request=replace(request, prefix=""))])
+        afresh = yield from _translated(replace(task, request=replace(request, prefix="")))
         if not guard.misleads(afresh[0].text):
             return [Hypothesis(request.prefix + CORRECTION + afresh[0].text)]
     if (loop := guard.loop(best[0].text)) is not None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from engine.models.catalogue import Model
+from engine.models.device import Device
 
 PIVOT = "en"
 
@@ -18,9 +19,11 @@ Plan = tuple[Leg, ...]
 
 
 class Ranking:
-    def __init__(self, models: Iterable[Model], device: str) -> None:
+    def __init__(self, models: Iterable[Model], device: Device) -> None:
         self.models = {
-            model.name: model for model in models if model.rank is not None and model.device in (None, device)
+            model.name: model
+            for model in models
+            if model.rank is not None and model.least_card_gb <= device.memory_gb
         }
         self._legs: dict[tuple[str, str], list[Leg]] = {}
 

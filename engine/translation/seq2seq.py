@@ -12,7 +12,7 @@ from engine.translation.dialects import Dialect
 from engine.translation.translator import Hypothesis, Request
 
 # A step is bound by reading the weights, so four hypotheses cost a quarter more than one.
-BEAM = 4
+BEAM, HURRIED_BEAM = 4, 2
 MOST_UNBATCHED = 3
 SPACE = "▁"
 
@@ -29,6 +29,8 @@ class Seq2Seq:
         )
         split = device.name == "cpu" and (folder / "decoder").is_dir()
         self._continuation = Continuation(folder, device) if split else None
+        self._most = device.lines_at_once
+        self.batch = 1 if split else self._most
 
     def translate(self, requests: Sequence[Request]) -> list[list[Hypothesis]]:
         dialect = self.dialect
@@ -39,17 +41,19 @@ class Seq2Seq:
         # Room for any real translation, but not for a model that repeats itself or runs on.
         longest = 3 * max(len(dialect.source_pieces.encode(request.text)) for request in requests)
         longest = max(longest, *map(len, prefixes)) + 6
+        beam = HURRIED_BEAM if all(request.hurried for request in requests) else BEAM
         endings: dict[int, list[tuple[list[str], float]]] = {}
         if self._continuation and len(requests) <= MOST_UNBATCHED:
             for number, (source, prefix) in enumerate(zip(sources, prefixes, strict=True)):
-                if found := self._continuation.finish(source, prefix, BEAM, longest - len(prefix)):
+                if found := self._continuation.finish(source, prefix, beam, longest - len(prefix)):
                     endings[number] = found
         if batch := [number for number in range(len(requests)) if number not in endings]:
             results = self._model.translate_batch(
                 [sources[number] for number in batch],
                 target_prefix=[prefixes[number] for number in batch],
-                beam_size=BEAM,
-                num_hypotheses=BEAM,
+                max_batch_size=self._most,
+                beam_size=beam,
+                num_hypotheses=beam,
                 return_scores=True,
                 disable_unk=True,
                 max_decoding_length=longest,

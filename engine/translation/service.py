@@ -1,9 +1,10 @@
 """Translates live lines and background jobs on a thread of its own. No call here waits for a model."""
 
 import logging
+import statistics
 import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -34,9 +35,11 @@ from engine.translation.translator import Hypothesis
 log = logging.getLogger(__name__)
 
 LINES_AT_ONCE = 8
+LARGE_BATCH = 12
 CONTEXT_SENTENCES = 3
-CPU_SHARE = 0.4
-"""The share of one core that open lines and jobs may take from speech. Final lines never wait."""
+CPU_SHARE, CPU_SHARE_A_HALL = 0.4, 0.125
+"""The share of one core that open lines and jobs may take from speech, at least and for each hall that is
+translated. Final lines never wait."""
 JOB_PATIENCE_S = 2.0
 """A job gets a turn this often even when live lines never leave the model idle."""
 
@@ -49,6 +52,7 @@ class _Stream:
     context: dict[Pair, deque[tuple[str, str]]] = field(default_factory=dict)
     finders: dict[str, TermFinder] = field(default_factory=dict)
     reported: dict[str, str] = field(default_factory=dict)
+    served_at: dict[str, float] = field(default_factory=dict)
     done: Callable[[], None] | None = None
 
     def finder(self, lang: str) -> TermFinder:
@@ -95,6 +99,7 @@ class TranslationService:
         self._streams: dict[str, _Stream] = {}
         self._jobs: dict[str, Job] = {}
         self._rest_until = self._job_turn = 0.0
+        self._batch_times: deque[float] = deque(maxlen=100)
         self._stopped = False
         self._thread = threading.Thread(target=self._run, name="translation", daemon=True)
         if threaded:
@@ -102,6 +107,13 @@ class TranslationService:
 
     def routes(self) -> tuple[RouteInfo, ...]:
         return self._library.routes()
+
+    def take_batch_s(self) -> float:
+        """What a large batch of live lines has usually taken since the last call."""
+        with self._lock:
+            usual = statistics.median(self._batch_times or [0.0])
+            self._batch_times.clear()
+            return usual
 
     def prepare(self, source: str, target: str) -> None:
         """Fetch, load and warm up a pair's models, and keep them. Waits until that is done."""
@@ -170,6 +182,7 @@ class TranslationService:
             self._cache.keep(wanted | {job.pair for job in self._jobs.values()})
             work = [item for name, state in list(self._streams.items()) for item in self._due(name, state)]
             job = self._next_job()
+            translated = sum(bool(state.options.targets) for state in self._streams.values())
             self._release_closed()
         urgent = any(item.task.request.complete for item in work)
         if not (work or job):
@@ -180,9 +193,11 @@ class TranslationService:
             self._advance(*job)
             self._job_turn = self._clock() + JOB_PATIENCE_S
         else:
-            self._translate(work)
+            self._translate(_chosen(work))
         if self._streams:
-            self._rest_until = began + (self._clock() - began) / self._share
+            self._rest_until = began + (self._clock() - began) / max(
+                self._share, translated * CPU_SHARE_A_HALL
+            )
         return 0.0
 
     def _run(self) -> None:
@@ -226,12 +241,15 @@ class TranslationService:
         return work
 
     def _translate(self, work: list[_Work]) -> None:
+        began = self._clock()
         try:
             results = translate([item.task for item in work])
         except Exception as error:  # whatever befalls a translator, the transcript goes on
             self._cache.failed([item.task.route for item in work], error)
             return
         with self._lock:
+            if len(work) >= LARGE_BATCH:
+                self._batch_times.append(self._clock() - began)
             for item, hypotheses in zip(work, results, strict=True):
                 if self._streams.get(item.name) is item.stream:
                     self._deliver(item, hypotheses)
@@ -239,6 +257,7 @@ class TranslationService:
     def _deliver(self, item: _Work, hypotheses: list[Hypothesis]) -> None:
         state, line, request = item.stream, item.line, item.task.request
         state.reported.pop(line.target, None)
+        state.served_at[line.target] = self._clock()
         if caption := line.accept(item.source, hypotheses, _continues(item.task.route)):
             self._emit(Captioned(item.name, caption))
         if request.complete and request.text:
@@ -288,6 +307,26 @@ class TranslationService:
                     self._emit(Translated(job.name, job.translations()))
                 else:
                     self._jobs[job.name] = job  # to the back, so that a long job holds up no short one
+
+
+def _chosen(work: list[_Work]) -> list[_Work]:
+    """All complete sentences, and as many open ones as their model takes along, the longest unserved first.
+
+    So under load, open lines are updated less often, and final ones come no later.
+    """
+    chosen = [item for item in work if item.task.request.complete]
+    counts = Counter(item.task.route[-1][1] for item in chosen)
+    for item in sorted(work, key=lambda item: item.stream.served_at.get(item.line.target, 0.0)):
+        translator = item.task.route[-1][1]
+        if not item.task.request.complete and counts[translator] < translator.batch:
+            counts[translator] += 1
+            chosen.append(item)
+    if len(chosen) == len(work) or any(item.task.request.complete for item in chosen):
+        return chosen
+    return [
+        replace(item, task=replace(item.task, request=replace(item.task.request, hurried=True)))
+        for item in chosen
+    ]
 
 
 def _continues(route: Route) -> bool:

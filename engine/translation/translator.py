@@ -20,6 +20,8 @@ class Request:
     """Earlier sentences with their translations, for models that can use them."""
     terms: tuple[tuple[str, str], ...] = ()
     """Fixed translations, for models that follow instructions."""
+    hurried: bool = False
+    """Other lines are waiting, and this one will be translated again: a narrower search will do."""
 
 
 class Hypothesis(NamedTuple):
@@ -32,6 +34,8 @@ class Translator(Protocol):
     follows_instructions: bool
     continues: bool
     """Whether it honours `Request.prefix`."""
+    batch: int
+    """So many open lines are worth translating at once."""
 
     def translate(self, requests: Sequence[Request]) -> list[list[Hypothesis]]:
         """At least one hypothesis for each request, the best first."""

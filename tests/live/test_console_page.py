@@ -48,7 +48,7 @@ def test_the_resampler_passes_speech_and_folds_nothing_back(visit, server, rate)
 def test_during_a_pause_no_audio_leaves_the_page(visit, server):
     console = Console(server, visit()).start()
     console.tap("Pause")
-    until(lambda: server.sent(m.Flush, console.stream))
+    until(lambda: server.sent(m.Close, console.stream))
     expect(console.page.locator("#state")).to_have_text("Paused")
     before = console.audio_frames
     console.page.wait_for_timeout(700)
@@ -91,7 +91,7 @@ def test_audio_from_a_network_drop_is_sent_afterwards_up_to_the_pause(visit, ser
     console.page.wait_for_timeout(1500)
     console.tap("Pause")
     network.mend()
-    until(lambda: server.sent(m.Flush, console.stream))
+    until(lambda: server.sent(m.Close, console.stream))
     assert console.seconds() > before + 1.3
 
 
@@ -101,7 +101,7 @@ def test_a_pause_from_the_phone_covers_a_sender_that_is_out_of_touch(visit, serv
     phone = Console(server, visit(), course=laptop.course)
     network.cut()
     phone.tap("Pause")
-    until(lambda: server.sent(m.Flush, laptop.stream))
+    until(lambda: server.sent(m.Close, laptop.stream))
     before = laptop.seconds()
     phone.page.wait_for_timeout(1000)
     phone.tap("Resume")

@@ -120,7 +120,7 @@ def test_the_sender_stops_at_once_in_a_black_hole_and_loses_nothing_from_before(
     shows(console, "Pausing…")
     network.mend(old_connections=False)
     shows(console, "Paused")
-    until(lambda: server.sent(m.Flush, console.stream))
+    until(lambda: server.sent(m.Close, console.stream))
     assert len(console.samples()) == captured * 1024
 
 
@@ -132,7 +132,7 @@ def test_a_sender_with_no_connection_can_take_its_pause_back(visit, server, netw
     network.mend()
     shows(console, "Live")
     console.wait_for(0.3)
-    assert server.sent(m.Flush, console.stream) == []
+    assert server.sent(m.Close, console.stream) == []
 
 
 def twice(page, button, how):

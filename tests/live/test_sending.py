@@ -11,7 +11,7 @@ def test_a_pause_closes_the_line_and_takes_no_audio(campus, console):
     console.ask("pause")
     console.audio(16_000)
     campus.wait(600)
-    assert (console.last("order")["capture"], len(campus.bus.sent(m.Flush))) == (False, 1)
+    assert (console.last("order")["capture"], len(campus.bus.sent(m.Close))) == (False, 1)
     assert len(campus.bus.sent(m.Audio)) == 1
     console.ask("resume")
     assert (console.last("order")["capture"], console.last("order")["next"]) == (True, 16_000)

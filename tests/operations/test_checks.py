@@ -10,6 +10,7 @@ import time
 import pytest
 from aiosmtpd.controller import Controller
 from axe_playwright_python.sync_playwright import Axe
+from msgspec.structs import replace
 from playwright.sync_api import expect
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -102,7 +103,8 @@ def test_a_healthy_hall_is_asked_and_sends_no_audio(campus, ada, admin, webhook)
 
 
 def test_too_few_workers_and_an_unknown_language_show_beforehand(campus, ada, webhook):
-    for number in range(READY.capacity + 1):
+    campus.bus.emit(replace(READY, capacity=4))
+    for number in range(5):
         course = captioned(campus, ada, halls.create_hall(campus.db, f"Hall {number}"))
     campus.db["courses"].update(course.id, {"lang": "fr"})
     pass_time(campus, 60)
@@ -110,6 +112,12 @@ def test_too_few_workers_and_an_unknown_language_show_beforehand(campus, ada, we
         "Hall 4, 10:20: no worker knows French.",
         "At 10:20, 5 lectures need captions, and the workers carry 4.",
     ]
+
+
+def test_staff_hear_of_a_worker_that_has_lost_its_gpu(campus, webhook):
+    campus.bus.emit(replace(READY, note="Check the driver."))
+    pass_time(campus, 60)
+    assert told(webhook) == ["The worker built-in runs without its GPU. Check the driver."]
 
 
 def test_a_short_outage_wakes_nobody_and_a_long_one_does(campus, webhook):
@@ -179,7 +187,7 @@ def test_metrics_need_the_token_and_name_no_course(campus, console, student, cou
         "readers": 1,
         "backlog_seconds": 1.5,
         "delay_seconds": 1.5,
-        "worker_capacity": 4,
+        "worker_capacity": 99,
     }
     assert {name: values[f"audimax_{name}"] for name in expected} == expected
     assert course.title not in text and "Private" not in text

@@ -52,6 +52,7 @@ def text_of(lines):
 
 def test_a_job_stands_still_while_a_hall_speaks_and_goes_on_afterwards(bench):
     worker, speech = bench.worker, spoken("en")
+    worker.measured.halls = 2
     worker.handle(m.Transcribe("job", "en", 100 * RATE, pcm(speech)))
     child = bench.child()
     worker.handle(m.Open("hall", m.StreamOptions("en")))
@@ -66,6 +67,17 @@ def test_a_job_stands_still_while_a_hall_speaks_and_goes_on_afterwards(bench):
     assert wer(script("en"), text_of(answer.lines)) < 0.25
     assert 100 <= answer.lines[0].words[0].start < answer.lines[-1].end <= answer.until / RATE + 0.1
     assert child.nice() == 19
+
+
+def test_with_room_to_spare_a_job_goes_on_beside_a_hall(bench):
+    worker, speech = bench.worker, spoken("en")
+    worker.measured.halls = 20
+    worker.handle(m.Transcribe("job", "en", 0, pcm(speech)))
+    worker.handle(m.Open("hall", m.StreamOptions("en")))
+    worker.handle(m.Audio("hall", 0, pcm(speech[: 2 * RATE])))
+    assert worker.step()
+    assert wer(script("en"), text_of(bench.answer().lines)) < 0.25
+    worker.handle(m.Cancel("hall"))
 
 
 def test_a_crash_fails_the_job_and_a_cancelled_one_is_not_answered(bench):

@@ -37,14 +37,15 @@ def wer(said, heard):
     return jiwer.wer(*(" ".join(re.findall(r"\w+", text.lower())) for text in (said, heard)))
 
 
-def pieces(text, probability=1.0, timed=True):
+def pieces(text, probability=1.0):
     """A piece each 0.3 s. `word~` is doubtful."""
     return [
         Piece(
             (index,) * (1 + len(part) // 7),
             part.rstrip("~"),
             0.2 if part.endswith("~") else probability,
-            *((index * 0.3, index * 0.3 + 0.3) * timed),
+            index * 0.3,
+            index * 0.3 + 0.3,
         )
         for index, part in enumerate(re.findall(r" ?[\w']+~?| ?[^\w\s]", " " + text))
     ]

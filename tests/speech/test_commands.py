@@ -9,6 +9,7 @@ import numpy as np
 import pysubs2
 import pytest
 
+from app.operations import rehearsal
 from tests.recordings.samples import media
 from tests.speech.driving import AUDIO, RATE, pcm, script, spoken, wer
 
@@ -103,3 +104,23 @@ def test_doctor_times_the_model_and_names_what_fails(tmp_path):
     status, output, errors = audimax("doctor", "--data", tmp_path / "file" / "data")
     assert "openai/whisper-tiny takes" in output and "Halls at once" in output
     assert status and "cannot be written to" in output and errors.endswith("checks failed: disk.\n")
+
+
+def test_doctor_plays_a_lecture_in_several_halls(audimax, monkeypatch):
+    monkeypatch.setattr("app.operations.rehearsal.RECORDING", AUDIO / "en.opus")
+    status, output, _ = audimax("doctor", "--halls", 2, "--to", "de, EN", "--json")
+    report = json.loads(output)
+    assert (status, report["halls"], report["speech_model"]) == (0, 2, "openai/whisper-tiny")
+    assert list(report["translation_lag"]) == ["de"] and report["memory_mb"] > 100
+    assert 0 < report["delay"]["mean_s"] <= report["delay"]["slowest_hall_s"]
+    assert report["translation_lag"]["de"]["mean_s"] > 0
+    assert "German, by google-t5/t5-small: " in rehearsal._in_words(report)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [(["--to", "de"], "add --halls"), (["--halls", 0], "1<=x<=500"), (["--halls", 1, "--to", "qq!"], "qq!")],
+)
+def test_doctor_names_what_is_wrong_with_a_trial(audimax, arguments, cause):
+    status, output, errors = audimax("doctor", *arguments)
+    assert status and not output and cause in errors

@@ -12,6 +12,7 @@ from engine.settings import EngineSettings
 from engine.speech import loading
 from engine.speech.following import LOOK_EVERY_S, Follower
 from engine.speech.recording import transcribe, transcribe_piece
+from engine.speech.spectrogram import Spectrogram
 from engine.speech.voice import FRAME, Frame, as_samples
 from engine.speech.window import FRAME_S, Window
 from tests.speech.driving import RATE, only_tiny, pcm, script, silence, spoken, wer
@@ -110,7 +111,7 @@ def test_the_first_second_of_speech_changes_nothing():
 
 
 def test_a_large_model_leaves_the_language_to_one_with_its_own_encoder(monkeypatch):
-    monkeypatch.setattr(loading, "WIDTH_OF_SMALL", 0)
+    monkeypatch.setattr(loading, "LARGER_THAN_SMALL", 0)
     monkeypatch.setattr(loading, "BY_SIZE", ("large", "openai/whisper-tiny"))
     whisper = loading.load("openai/whisper-tiny", Device(), EngineSettings(), live=False).whisper
     assert turns(transcribe([pcm(IN_TURN)], "de", whisper, expected=("en",))) == ["de", "en", "de"]
@@ -123,6 +124,7 @@ def test_a_large_model_leaves_the_language_to_one_with_its_own_encoder(monkeypat
 
 def test_a_stretch_of_any_length_is_read_as_encoded(driver):
     whisper, audio = driver.worker.model.whisper, as_samples(pcm(ENGLISH[: 8 * RATE]))
-    [sound] = whisper.identifier.sounds(whisper.encode([audio]), {0: audio})
+    heard = audio, Spectrogram()
+    [sound] = whisper.identifier.sounds(whisper.encode([heard]), {0: heard})
     shorter, as_long_as_a_spectrogram_is_high = whisper.identifier.odds_in(sound, [(3.5, 1.58), (3.5, 1.6)])
     assert as_long_as_a_spectrogram_is_high == pytest.approx(shorter, abs=0.5)

@@ -1,9 +1,12 @@
 """What we assume of CTranslate2, and the choice of model and device."""
 
+import gc
 import json
 
+import ctranslate2
 import numpy as np
 import pytest
+from faster_whisper.feature_extractor import FeatureExtractor
 
 from engine.audio import read_audio
 from engine.caption import SAMPLE_RATE
@@ -14,9 +17,11 @@ from engine.models.device import Device
 from engine.models.store import obtain
 from engine.settings import EngineSettings
 from engine.speech import loading
+from engine.speech.encoding import on_cpu, part_of
 from engine.speech.interpreting import MARGIN_S, interpreted
 from engine.speech.pieces import group_tokens, tokens_of
 from engine.speech.recording import transcribe
+from engine.speech.spectrogram import Spectrogram
 from engine.speech.voice import as_samples
 from engine.speech.whisper import Request, Whisper
 from tests.speech.driving import AUDIO as FIXTURES
@@ -50,9 +55,7 @@ def test_a_prefix_read_in_parallel_continues_like_one_forced_step_by_step(driver
             [p.spelling for p in model.hear([request])[0].pieces if p.is_word] for model in (whisper, stock)
         )
         expected = [p.spelling for p in whole[known:] if p.is_word]
-        # A quick pass may run on past the audio; what it adds there is dropped later.
-        end = None if beam else len(expected)
-        assert ours[:end] == theirs[:end] == expected
+        assert ours == theirs == expected
 
 
 def test_nearly_all_of_a_prefix_is_read_in_parallel_at_one_length():
@@ -73,7 +76,7 @@ def test_nearly_all_of_a_prefix_is_read_in_parallel_at_one_length():
 def test_characters_split_over_tokens_are_whole_or_absent(driver):
     whisper = driver.worker.model.whisper
     tokens = whisper.tokenize("矩阵的秩，SVD分解鑫")[:-1]
-    found = group_tokens(tokens, [1.0] * len(tokens), "zh", whisper._text.decode)
+    found = group_tokens(tokens, "zh", whisper._text.decode)
     assert "".join(piece.text for piece in found) == "矩阵的秩，SVD分解"
     assert "SVD" in [piece.text for piece in found] and tokens_of(found) == tokens[: len(tokens_of(found))]
 
@@ -110,3 +113,52 @@ def test_a_device_that_fails_its_warm_up_gives_way_to_the_cpu(caplog):
     assert model.device.name == "cpu" and "cuda extra" in caplog.text
     with pytest.raises(AudimaxError, match=r"does not run .* on cuda"):
         loading.load_speech_model(EngineSettings(device="cuda"), broken)
+
+
+def test_a_batch_of_any_languages_and_prompts_is_heard_as_its_members_would_be(driver):
+    whisper, german = driver.worker.model.whisper, (spoken("de")[: 6 * RATE] / 32768).astype("float32")
+    long = whisper.tokenize(" Hello! Let us begin." * 30)
+    batch = [
+        Request(AUDIO, "en", long, identify=(3, 2)),
+        Request(german, "de", [], identify=(1, 2)),
+        Request(AUDIO, "en", []),
+        Request(german, "de", whisper.tokenize(" Hallo! Wir fangen an." * 30)),
+    ]
+    together, alone = whisper.hear(batch), [whisper.hear([request])[0] for request in batch]
+    # Further on, whisper-tiny is so unsure of the German that a batch's rounding decides.
+    for ours, its_own, count in zip(together, alone, (12, 3, 12, 3), strict=True):
+        assert tokens_of(ours.pieces[:count]) == tokens_of(its_own.pieces[:count]) != []
+    assert [each.odds and max(each.odds, key=each.odds.get) for each in together] == ["en", "de", None, None]
+    assert together[3].pieces[1].end == pytest.approx(alone[3].pieces[1].end, abs=0.1)
+
+
+def test_a_part_of_an_encoded_batch_outlives_the_whole():
+    whole = np.arange(24, dtype="float16").reshape(4, 3, 2)
+    part = part_of(part_of(ctranslate2.StorageView.from_array(whole.copy()), 2), slice(1, 9))
+    gc.collect()
+    assert np.array_equal(on_cpu(part), whole[2, 1:])
+
+
+@pytest.mark.parametrize("bands", [80, 128])
+def test_a_spectrogram_that_grows_and_is_cut_equals_the_librarys(bands):
+    def expected(audio):
+        return FeatureExtractor(bands)(np.pad(audio, (0, 10 * RATE - len(audio))), padding=0)
+
+    spectrogram, features = Spectrogram(), np.empty((bands, 1000), "float32")
+    for length in range(512, 90_000, 9 * 512):
+        spectrogram.write(AUDIO[:length], features)
+    assert np.allclose(features[:, 2:], expected(AUDIO[:length])[:, 2:], atol=1e-4)
+    for cut in (512, 4 * 512, 30 * 512):
+        spectrogram.drop(cut)
+    spectrogram.write(AUDIO[35 * 512 :], features)
+    assert np.allclose(features[:, 2:], expected(AUDIO[35 * 512 :])[:, 2:], atol=1e-4)
+
+
+def test_the_language_is_told_without_the_bias_on_control_tokens():
+    folder = obtain("openai/whisper-tiny", EngineSettings())
+    weights = (folder / "model.bin").read_bytes()
+    plain, never = (
+        prefix.without_bias(weights, prefix.read_vocabulary(folder)),
+        np.float32(prefix.NEVER).tobytes(),
+    )
+    assert len(plain) == len(weights) and 4 * never in weights and 4 * never not in plain

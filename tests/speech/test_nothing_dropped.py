@@ -86,8 +86,8 @@ def test_at_every_cut_point_the_words_said_so_far_are_written_and_no_others(whis
 
 @pytest.mark.parametrize(
     "command",
-    [bus.Flush("hall"), bus.Close("hall"), bus.Configure("hall", bus.StreamOptions("de"))],
-    ids=["pause", "stop", "another language"],
+    [bus.Close("hall"), bus.Configure("hall", bus.StreamOptions("de"))],
+    ids=["pause or stop", "another language"],
 )
 def test_the_draft_outlives_every_kind_of_closing(driver, command):
     driver.open()
@@ -100,7 +100,7 @@ def test_the_draft_outlives_every_kind_of_closing(driver, command):
 def test_half_a_word_is_not_settled_until_the_audio_goes_on(driver):
     driver.open()
     driver.play(ENGLISH[: int(5.5 * RATE)])
-    driver.worker.handle(bus.Flush("hall"))
+    driver.worker.handle(bus.Configure("hall", bus.StreamOptions("de")))
     driver.work()
     assert driver.of(bus.Progress)[-1].settled == pytest.approx(
         driver.finals()[-1].end * RATE, abs=RATE / 100
@@ -185,7 +185,6 @@ def test_a_sentence_said_again_without_voice_is_dropped_and_a_real_repeat_stays(
     twice = pieces("Good morning. Good morning.")
     assert coverage.with_voice(voiced(1.5), twice) == twice
     assert coverage.with_voice(voiced(1.1), twice) == twice[:3]
-    assert coverage.with_voice(voiced(0.6), pieces("Thank you", timed=False), twice[:3]) == []
 
 
 def test_text_that_breaks_off_leaves_a_hole_where_a_finished_sentence_would_not():

@@ -20,7 +20,6 @@ def test_words_commit_once_enough_audio_follows_and_doubtful_ones_later():
     assert policy.committable(pieces("one two three four five"), heard_s=1.7) == 2
     assert policy.committable(pieces("one two~ three four five"), heard_s=1.7) == 1
     assert policy.committable(pieces("one two~ three four five"), heard_s=9) == 4
-    assert policy.committable(pieces("one two three", timed=False), heard_s=9) == 0
 
 
 def test_words_piled_on_one_moment_are_dropped():
@@ -30,8 +29,15 @@ def test_words_piled_on_one_moment_are_dropped():
     assert policy.without_pile(said, heard_s=0.62) == said[:2]
 
 
-def test_more_new_words_than_fit_into_the_voice_are_cut():
-    assert text_of(policy.sayable(pieces("a b c d e f", timed=False), voiced_s=0.5)) == "a b c"
+def test_the_next_pass_decodes_again_what_is_doubtful_or_at_the_edge():
+    def holding(text, before="", heard_s=9, probability=0.8):
+        return [each.holds for each in policy.judged(pieces(text, probability), pieces(before), heard_s)]
+
+    assert holding("one Papi~ three") == [True, False, True]
+    assert holding("one Papi~ three", before="one Papi~") == [True, True, True]
+    assert holding("one Papi~ three", before="one Papi") == [True, False, True]
+    assert holding("one two three", heard_s=1) == [True, True, False]
+    assert holding("one two.", heard_s=0.8, probability=1) == [True, True, False]
 
 
 def test_improbable_words_are_disbelieved_unless_sure_ones_stand_beside_them():

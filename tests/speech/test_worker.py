@@ -3,8 +3,10 @@
 import os
 import queue
 import signal
+from itertools import product
 
 import numpy as np
+import psutil
 import pytest
 
 from engine.bus import messages as bus
@@ -47,7 +49,7 @@ def test_a_hall_beyond_capacity_is_refused_and_the_others_go_on(driver):
     for name in ("hall", "b", "c", "d", "one too many"):
         driver.open(name)
     [refusal] = driver.of(bus.Failed)
-    assert refusal.name == "one too many" and "carries 4" in refusal.reason
+    assert refusal.name == "one too many" and "carries 4" in refusal.reason and refusal.full
     driver.play(ENGLISH[: 3 * RATE])
     assert driver.close().startswith("Good morning")
 
@@ -90,29 +92,12 @@ def test_on_hardware_that_is_too_slow_lag_is_bounded_and_the_reader_is_told(driv
         driver.send(speech[at : at + 25 * RATE])
         driver.now += 25
         driver.worker.step()
-        assert driver.offsets["hall"] - driver.worker.heard("hall") < 60 * RATE
+        assert driver.offsets["hall"] - driver.worker.halls.heard("hall") < 60 * RATE
     paces = list(dict.fromkeys(progress.pace for progress in driver.of(bus.Progress)))
     assert paces[-3:] == ["longer_steps", "stable_only", "smaller_model"]
     assert any(line.mark == "lost" for line in driver.finals())
     driver.play(silence(60), step_s=1)
     assert driver.of(bus.Progress)[-1].pace == "live"
-
-
-def test_audio_that_arrives_during_a_slow_pass_counts_as_waiting(driver, monkeypatch):
-    inbox, hear = queue.Queue(), driver.worker.model.whisper.hear
-    coming = [bus.Audio("hall", at, pcm(ENGLISH[at : at + 3 * RATE])) for at in range(0, 9 * RATE, 3 * RATE)]
-
-    def slowly(batch):
-        driver.now += 3
-        inbox.put(coming.pop(0) if coming else None)
-        return hear(batch)
-
-    monkeypatch.setattr(driver.worker.model.whisper, "hear", slowly)
-    monkeypatch.setattr(driver.worker.translation, "stop", lambda: None)
-    driver.open()
-    inbox.put(coming.pop(0))
-    driver.worker.run(inbox)
-    assert driver.of(bus.Progress)[-1].pace == "longer_steps"
 
 
 def test_audio_sent_after_an_outage_is_worked_off_whole(driver):
@@ -210,3 +195,48 @@ def test_a_worker_that_cannot_start_says_why(tmp_path):
     outage = next_event(events, bus.Unavailable)
     engine.stop()
     assert outage.fatal and str(tmp_path) in outage.reason
+
+
+def test_a_restart_keeps_the_model_for_recordings(monkeypatch):
+    monkeypatch.delenv("AUDIMAX_SPEECH_MODEL")
+    environment = EmbeddedBus(EngineSettings())._environment | {
+        "AUDIMAX_SPEECH_MODEL": "openai/whisper-small"
+    }
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    assert EngineSettings().model_for_recordings == "openai/whisper-large-v3-turbo"
+
+
+def test_speech_processes_share_the_halls_and_the_translator_and_one_may_die():
+    events, engine = queue.Queue(), EmbeddedBus(EngineSettings(speech_processes=2, max_halls=3))
+    engine.start(events.put)
+
+    def hear(*names):
+        seen = []
+        for name in names:
+            engine.send(bus.Audio(name, 0, pcm(ENGLISH[: 3 * RATE])))
+            engine.send(bus.Close(name))
+        while sum(isinstance(event, bus.Closed) for event in seen) < len(names):
+            seen.append(events.get(timeout=60))
+        finals = [e for e in seen if isinstance(e, bus.Captioned) and e.caption.final]
+        assert {(e.stream, e.caption.text[:4]) for e in finals} == set(product(names, ["Good", "Gute"]))
+
+    def open_all(*names):
+        for name in names:
+            engine.send(bus.Open(name, bus.StreamOptions("en", ("de",))))
+
+    try:
+        next_event(events, bus.Ready)
+        open_all("a", "b", "c", "d")
+        assert next_event(events, bus.Failed).name == "d"
+        hear("a", "b", "c")
+        open_all("a", "b", "c", "d")
+        next_event(events, bus.Failed)
+        [other] = psutil.Process(engine.pid).children()
+        other.kill()
+        lost = [next_event(events, bus.Interrupted).stream for _ in range(2)]
+        assert lost == ["b", "c"]
+        open_all(*lost)
+        hear("a", "b", "c")
+    finally:
+        engine.stop()

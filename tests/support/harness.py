@@ -21,7 +21,7 @@ PASSWORD = "correct horse battery"
 PASSWORD_HASH = generate_password_hash(PASSWORD, "pbkdf2:sha256:1")
 MONDAY_TEN = 1_799_053_200  # 2027-01-04 10:00 in Berlin
 PAIRS = [("en", "de"), ("en", "fr"), ("en", "ar"), ("en", "zh"), ("de", "en"), ("de", "fr")]
-READY = m.Ready("tiny", "cpu", ("en", "de", "zh"), tuple(m.RouteInfo(*pair, ("t5",)) for pair in PAIRS), 4)
+READY = m.Ready("tiny", "cpu", ("en", "de", "zh"), tuple(m.RouteInfo(*pair, ("t5",)) for pair in PAIRS), 99)
 SECOND = bytes([0, 16]) * 16_000
 
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from engine.glossary import Term, TermFinder
 from engine.models import download
 from engine.models.catalogue import LANGUAGES, M2M100_LANGUAGES, TRANSLATION_MODELS
+from engine.models.device import Device
 from engine.settings import EngineSettings
 from engine.translation.availability import obstacles
 from engine.translation.formulas import formulas
@@ -157,9 +158,10 @@ def test_finding_terms(lang, text, expected):
     assert [text[found.start : found.end] for found in TermFinder(glossary, lang).find(text)] == expected
 
 
-def best(source, target, device="cpu"):
+def best(source, target, card_gb=0):
     return [
-        leg.model.rpartition("/")[2] for leg in Ranking(TRANSLATION_MODELS, device).plans(source, target)[0]
+        leg.model.rpartition("/")[2]
+        for leg in Ranking(TRANSLATION_MODELS, Device(memory_gb=card_gb)).plans(source, target)[0]
     ]
 
 
@@ -167,7 +169,8 @@ def test_the_ranking():
     assert best("de", "fr") == ["opus-mt-de-fr"]
     assert best("de", "zh") == ["opus-mt-de-en", "opus-mt-en-zh"]
     assert best("de", "fa") == ["m2m100_418M"]
-    assert best("de", "zh", "cuda") == ["madlad400-3b-mt"]
+    assert best("de", "zh", card_gb=15) == ["madlad400-3b-mt"]
+    assert best("de", "zh", card_gb=7.6) == best("de", "zh")
 
 
 def test_every_language_is_covered_by_models_that_allow_commercial_use():

@@ -11,7 +11,9 @@ from engine.glossary import Term
 from engine.models import store
 from engine.models.catalogue import find
 from engine.settings import EngineSettings
-from engine.translation import library, seq2seq
+from engine.translation import library, pipeline, seq2seq
+from engine.translation.guard import Guard
+from engine.translation.translator import Request
 from tests.translation.driving import assert_promises_kept, captions, drain, finals, line, spoken, until
 
 SENTENCE = "The students read the book in the library, and then they went home."
@@ -193,3 +195,30 @@ def test_a_hub_that_never_answers_holds_up_no_model_on_disk(start, monkeypatch, 
     assert ("en", "zh") not in {(route.source, route.target) for route in service.routes()}
     answered.set()
     until(lambda: ("en", "zh") in {(route.source, route.target) for route in service.routes()})
+
+
+def test_under_load_final_lines_go_first_and_open_ones_take_turns(service):
+    names = ["hall", "b", "c"]
+    for name in names:
+        service.configure(name, GERMAN)
+    *growing, _ = list(spoken(SENTENCE))[4:]
+    for caption in growing[:6]:
+        for name in names:
+            service.update(name, caption)
+        while service.step():
+            pass
+    assert [event.stream for event in service.events] == names * 2
+    service.update("c", line(SENTENCE))
+    service.step()
+    assert [(event.stream, event.caption.final) for event in service.events[6:]] == [("c", True)]
+
+
+def test_second_tries_share_a_batch(service, monkeypatch):
+    sizes, translate = [], seq2seq.Seq2Seq.translate
+    service.prepare("en", "de")
+    monkeypatch.setattr(seq2seq.Seq2Seq, "translate", lambda *a: sizes.append(len(a[1])) or translate(*a))
+    monkeypatch.setattr(Guard, "misleads", lambda self, text: bool(self.attempt().request.prefix))
+    route = service._library.load("en", "de")
+    requests = [Request("en", "de", f"We see {count} books.", "Wir sehen") for count in range(2, 7)]
+    results = pipeline.translate([pipeline.Task(request, route) for request in requests])
+    assert sizes == [5, 5] and all(str(count) in best[0].text for count, best in enumerate(results, 2))

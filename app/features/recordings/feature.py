@@ -8,8 +8,9 @@ from app.core.pages import fill_slot
 from app.core.scheduler import scheduler
 from app.features.recordings import first_pass, routes, second_pass
 from app.features.recordings.intake import Intake
+from app.features.recordings.live_pass import LivePass
 from app.features.recordings.pieces import Transcriber
-from app.lectures.events import Erased, LectureEnded
+from app.lectures.events import AudioArrived, Erased, LectureEnded, PassageCut
 
 
 def register(app: Flask) -> None:
@@ -17,6 +18,11 @@ def register(app: Flask) -> None:
     transcriber = provide(Transcriber(lambda: itertools.chain(first_pass.waiting(), second_pass.waiting())))
     scheduler().every(1, intake.tick)
     scheduler().every(1, transcriber.tick)
+    live_pass = provide(LivePass())
+    scheduler().every(1, live_pass.tick)
+    listen(AudioArrived, live_pass.hold)
+    listen(Erased, live_pass.forget)
+    listen(PassageCut, live_pass.forget)
     listen(LectureEnded, second_pass.enlist)
     listen(Erased, intake.follow_erasure)
     app.register_blueprint(routes.blueprint)

@@ -113,7 +113,7 @@ def _merged(
 def _ties(old: list[Word], new: list[Word], span: tuple[float, float]) -> Iterator[tuple[int, int]]:
     """The indices of words that both hearings found."""
     near = [i for i, word in enumerate(old) if span[0] - SAME_TIME_S < word.end < span[1] + SAME_TIME_S]
-    blocks = Indel.opcodes([_spelling(old[i]) for i in near], [_spelling(word) for word in new])
+    blocks = Indel.opcodes([wording(old[i].text) for i in near], [wording(word.text) for word in new])
     for first_old, first_new, size in blocks.as_matching_blocks():
         for i, j in zip(near[first_old : first_old + size], range(first_new, first_new + size), strict=True):
             if abs(old[i].end - new[j].end) < SAME_TIME_S or size >= NO_ACCIDENT:
@@ -191,8 +191,8 @@ def _spaced(words: Sequence[Word], lang: str) -> list[Word]:
     return [replace(word, text=space + word.text.lstrip()) for word in words[:1]] + list(words[1:])
 
 
-def _spelling(word: Word) -> str:
-    return "".join(filter(str.isalnum, word.text.casefold()))
+def wording(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def _is_guarded(line: KeptLine) -> bool:

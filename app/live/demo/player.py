@@ -1,6 +1,4 @@
-"""Plays the bundled lecture through the real engine, in a loop, as a hall's computer would."""
-
-from pathlib import Path
+"""Plays the bundled lecture through the real engine, in a loop, for as long as somebody reads it."""
 
 import gevent
 
@@ -13,16 +11,19 @@ from app.lectures.consent import Choices
 from app.lectures.erasure import erase
 from app.lectures.events import LectureStarting, Part
 from app.live import control
+from app.live.audience import audience
+from app.live.demo import RECORDING
 from app.live.sender_events import take_audio
 from app.live.sessions import sessions
 from engine.audio import read_audio
 from engine.caption import SAMPLE_RATE
 
-RECORDING = Path(__file__).with_name("lecture.opus")
 TITLE = "Demo lecture (synthetic voice)"
 HALL = "Demo hall"
 SENDER = "demo"
 CHUNK = SAMPLE_RATE // 10
+REST_AFTER_S = 20
+"""Without a reader. A reload takes less."""
 BREATH = bytes(4 * SAMPLE_RATE)
 
 
@@ -34,6 +35,8 @@ class Demo:
         self.course = _course()
         if left_over := sessions().latest(self.course.id):
             erase([left_over.lecture], Part.CAPTIONS)
+        self._watched_at, self._zero_at = now(), 0.0
+        """The second is when the recording would have begun, had it never rested."""
         listen(LectureStarting, self._make_way)
 
     def play(self) -> None:
@@ -46,8 +49,17 @@ class Demo:
         if session is None:
             if not engine_state().outage and not any(sessions().all_running()):
                 control.begin(self.course, (), "en", Choices(), SENDER, hall_id=self._hall.id)
+                self._watched_at = self._zero_at = now()
             return
-        due = (now() - session.lecture.started_at) * SAMPLE_RATE
+        if audience().languages(self.course.id):
+            self._watched_at = now()
+        if now() - self._watched_at > REST_AFTER_S:
+            control.pause(session)
+            return
+        if session.lecture.state == "paused":
+            control.resume(session)
+            self._zero_at = now() - session.stream.position.received / SAMPLE_RATE
+        due = (now() - self._zero_at) * SAMPLE_RATE
         if due - session.stream.expected > 60 * SAMPLE_RATE:  # the machine slept
             erase([session.lecture], Part.CAPTIONS)
             return

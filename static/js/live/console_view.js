@@ -65,6 +65,10 @@ function warnings(model) {
     [wishes.pending("language") || wishes.pending("add_language"), _("Changing the language…")],
     [wishes.pending("claim"), _("Changing the microphone…")],
     [known && !running && !state.engine_ready, _("The speech engine is starting.")],
+    [
+      known && state.engine_full && status.state !== "unavailable" && (!running || status.state === "paused"),
+      _("Other lectures take all of the speech engine just now. You can begin, but your captions will wait until there is room."),
+    ],
     ...outageNotices(status).map((text) => [known && (running || state.engine_ready), text]),
     [here && !microphone.isOpen && !connection.refusal && !wishes.pending("stop"), _("This device’s microphone is off or unplugged.")],
     [sending && !running.connected, _("The device that sends the audio is not connected.")],

@@ -21,8 +21,9 @@ export function showState(badge, status, online) {
 }
 
 export function outageNotices(status) {
-  const reason = status.state === "unavailable" ? [status.reason ?? _("The speech engine is starting.")] : [];
-  return [...reason, ...(status.notices ?? [])];
+  const full = _("Too many lectures need captions at once. They begin here as soon as there is room, and catch up on what was said.");
+  const reason = status.full ? full : (status.reason ?? _("The speech engine is starting."));
+  return [...(status.state === "unavailable" ? [reason] : []), ...(status.notices ?? [])];
 }
 
 export const isRunning = (status) => Boolean(status) && !["idle", "ended"].includes(status.state);
