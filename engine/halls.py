@@ -110,7 +110,7 @@ class Halls:
             speaking = self._speaking()
             if len(self._running) >= (lanes := self._lanes.count(speaking)):
                 break
-            size = min(-(-speaking // lanes), self._lanes.largest_batch(due[0].pacer.level.pace != "live"))
+            size = min(-(-speaking // lanes), self._lanes.largest_batch)
             for batch in self._batches(due[:size]):
                 future = self._threads.submit(batch.whisper.hear, batch.requests)
                 self._running[future] = batch

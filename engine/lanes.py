@@ -13,7 +13,7 @@ from engine.speech.whisper import Whisper
 
 log = logging.getLogger(__name__)
 
-CARD_BATCH, CATCHING_UP_BATCH = 24, 4
+CARD_BATCH = 24
 LONGEST_ON_ONE_CORE_S = 0.6
 """A model whose pass takes longer gets several cores for each."""
 
@@ -28,6 +28,8 @@ class Lanes:
         self._on_card = model.device.name == "cuda"
         self._threads = 1 if self._on_card else math.ceil(model.pass_s / LONGEST_ON_ONE_CORE_S)
         self.most = model.whisper.workers if self._on_card else max(1, usable_cores() // self._threads)
+        self.largest_batch = CARD_BATCH if self._on_card else 1
+        """On a processor a batch saves little, and each of its halls waits for the whole."""
         self._copies: dict[str, Whisper | None] = {}
 
     def expect(self, halls: int) -> None:
@@ -36,10 +38,6 @@ class Lanes:
 
     def count(self, speaking: int) -> int:
         return self.most if self._on_card or (speaking > 1 and self._copies.get("narrow")) else 1
-
-    def largest_batch(self, behind: bool) -> int:
-        """On a processor a batch saves only decoder steps, and each of its halls waits for the whole."""
-        return CARD_BATCH if self._on_card else CATCHING_UP_BATCH if behind else 1
 
     def whisper(self, speaking: int, smaller: bool) -> Whisper:
         if smaller and (name := self.model.smaller):

@@ -15,15 +15,14 @@ from engine.speech.voice import Samples
 STEP_S = 0.02
 """Of audio for each row that the encoder gives."""
 SILENCE_AFTER_S = 1.5
-HURRIED_WINDOW_S, SHORTEST_WINDOW_S, LONGEST_WINDOW_S = 8, 10, 30
+SHORTEST_WINDOW_S, LONGEST_WINDOW_S = 10, 30
 
 Sound = tuple[Samples, Spectrogram]
 
 
-def encode(model: Any, sounds: Sequence[Sound], hurried: bool = False) -> Any:
-    shortest_s = HURRIED_WINDOW_S if hurried else SHORTEST_WINDOW_S
+def encode(model: Any, sounds: Sequence[Sound]) -> Any:
     seconds = max(len(audio) for audio, _ in sounds) / SAMPLE_RATE + SILENCE_AFTER_S
-    length = round(min(max(seconds, shortest_s), LONGEST_WINDOW_S) * 2) * SAMPLE_RATE // 2
+    length = round(min(max(seconds, SHORTEST_WINDOW_S), LONGEST_WINDOW_S) * 2) * SAMPLE_RATE // 2
     features = np.empty((len(sounds), model.n_mels, length // HOP), np.float32)
     for (audio, spectrogram), row in zip(sounds, features, strict=True):
         spectrogram.write(audio, row)

@@ -22,8 +22,6 @@ from engine.speech.window import FRAME_S, Window
 
 TRIM_ABOVE_S, TRIM_TO_S = 10.0, 8.3
 LONGEST_WINDOW_S = 16.0
-HURRIED_FROM_S, HURRIED_TRIM_S = 0.65, 3.3
-"""Where steps are usually so long, the window is so much shorter, which saves a fifth of each pass."""
 QUICK_PASS_UP_TO_S = 2.0
 SEARCH_UP_TO_S = 0.6  # longer steps mean that the worker is busy
 BEAM = 4
@@ -61,7 +59,6 @@ class SpeechStream:
         """Committed, in the lecture's time, but shown as tentative while their language is in doubt."""
         self._closing = False
         self._beam = 0
-        self._usual_step_s = 0.0
         self._searched: list[Piece] | None = None
         """What a closing search found, while a greedy pass looks for more."""
         self._cut_at: int | None = None
@@ -82,11 +79,6 @@ class SpeechStream:
         if not self._window.frames:
             return self.backlog.first_offset
         return max(self._window.frames[0].offset, int(self._lines.spoken_until * SAMPLE_RATE))
-
-    @property
-    def _hurried(self) -> bool:
-        """Never while the language is in doubt, since that audio may have to be heard again."""
-        return self._usual_step_s > HURRIED_FROM_S and self.follower.doubted_from(self._window) is None
 
     @property
     def idle(self) -> bool:
@@ -113,7 +105,6 @@ class SpeechStream:
         if window.voiced_s(0) < policy.SHORTEST_SPEECH_S:
             return None
         step_s = window.seconds - before_s
-        self._usual_step_s += (min(step_s, 2 * HURRIED_FROM_S) - self._usual_step_s) / 10
         wanted = self._searched is None if self._closing else policy.wants_search(self._draft, window.seconds)
         self._beam = (
             BEAM if wanted and step_s <= SEARCH_UP_TO_S else int(self._closing or step_s > QUICK_PASS_UP_TO_S)
@@ -128,7 +119,6 @@ class SpeechStream:
             self._beam,
             identify=self.follower.wanted(window, self._closing),
             spectrogram=window.spectrogram,
-            hurried=self._hurried,
         )
 
     def apply(self, hearing: Hearing | None, tentative: bool = True) -> list[Caption]:
@@ -277,15 +267,15 @@ class SpeechStream:
 
     def _trim(self) -> None:
         window, committed = self._window, self._committed
-        less_s = HURRIED_TRIM_S if self._hurried else 0.0
-        if window.seconds <= TRIM_ABOVE_S - less_s:
+        if window.seconds <= TRIM_ABOVE_S:
             return
-        if cut := policy.cut_point(committed, window.seconds - TRIM_TO_S + less_s, self.lang not in UNSPACED):
+        if cut := policy.cut_point(committed, window.seconds - TRIM_TO_S, self.lang not in UNSPACED):
             gone_s = window.drop_before(committed[cut].start)
             self._remember(committed[:cut])
-            self._committed = [
-                replace(p, start=p.start - gone_s, end=p.end - gone_s) for p in committed[cut:]
-            ]
+            self._committed, self._draft, self._shown = (
+                [replace(piece, start=piece.start - gone_s, end=piece.end - gone_s) for piece in pieces]
+                for pieces in (committed[cut:], self._draft, self._shown)
+            )
 
     def _start_afresh(self, pieces: list[Piece]) -> list[Caption]:
         """After `pieces`, Whisper skips speech or loops. Try without the text that led it there, once."""

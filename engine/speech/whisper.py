@@ -50,8 +50,6 @@ class Request:
     identify: Stretch | None = None
     """A stretch whose language is wanted."""
     spectrogram: Spectrogram = field(default_factory=Spectrogram)
-    hurried: bool = False
-    """The worker is busy, so less silence is encoded after the audio."""
 
     @property
     def held(self) -> list[Piece]:
@@ -119,7 +117,7 @@ class Whisper:
         if encoded is None:
             order.sort(key=lambda row: (self._prompt(batch[row]).parallel, batch[row].lang))
             batch = [batch[row] for row in order]
-            encoded = self.encode([each.sound for each in batch], all(each.hurried for each in batch))
+            encoded = self.encode([each.sound for each in batch])
         odds = self._beside.submit(self._odds, encoded, batch)
         found, hearings = self._decode(encoded, batch), []
         for rows in _runs([request.lang for request in batch]):
@@ -144,8 +142,8 @@ class Whisper:
         spoken = lang.replace(JAVANESE[1], JAVANESE[0])
         return list(Tokenizer(self._text, self._model.is_multilingual, task, spoken).sot_sequence)
 
-    def encode(self, sounds: Sequence[Sound], hurried: bool = False) -> Any:
-        return encode(self._model, sounds, hurried)
+    def encode(self, sounds: Sequence[Sound]) -> Any:
+        return encode(self._model, sounds)
 
     def _align(
         self, encoded: Any, batch: Sequence[Request], drafts: Sequence[Sequence[Piece]]

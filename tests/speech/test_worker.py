@@ -3,7 +3,7 @@
 import os
 import queue
 import signal
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import psutil
@@ -240,3 +240,13 @@ def test_speech_processes_share_the_halls_and_the_translator_and_one_may_die():
         hear("a", "b", "c")
     finally:
         engine.stop()
+
+
+def test_a_draft_keeps_its_place_when_the_window_is_cut(driver, monkeypatch):
+    whisper, asked = driver.worker.model.whisper, []
+    hear = whisper.hear
+    monkeypatch.setattr(whisper, "hear", lambda batch: asked.extend(batch) or hear(batch))
+    driver.open()
+    driver.play(np.tile(ENGLISH[RATE // 2 : 13 * RATE], 2))
+    assert any(0 < before.seconds - after.seconds < 3 for before, after in pairwise(asked))
+    assert all(piece.end <= request.seconds + 0.02 for request in asked for piece in request.draft)
