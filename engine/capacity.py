@@ -6,9 +6,9 @@ from collections.abc import Collection
 
 from engine.bus.messages import Worked
 
-ROUND_S = 0.9
+ROUND_S = 1.1
 """While each hall gets a pass this often, its words settle within two seconds."""
-WARM_UP_SHARE = {"cpu": 0.6, "cuda": 0.22}
+WARM_UP_SHARE = {"cpu": 0.85, "cuda": 0.2}
 """Of a real pass's cost. A card's time goes on decoder steps, of which speech takes many more."""
 LONGEST_TRANSLATION_S = 1.5
 """For a batch of live lines. A line waits for one batch and is in the next."""

@@ -29,6 +29,10 @@ LONGEST_DOUBT_S, LONGEST_CHANGE_S = 5.0, 8.0
 CHANGE_BEFORE_S = 2.6, 0.4
 """A change lies between so long before the end of the first stretch that showed it."""
 SHORTEST_SEARCH_S = 0.4
+OPENING_S = 5.0
+"""A window that is no longer is identified as a whole, since it follows a silence."""
+PLAIN_LEAD = 4.5
+"""There, so large a lead is proof enough. It is counted with `ENGLISH_BIAS`."""
 
 
 @dataclass
@@ -56,7 +60,7 @@ class Follower:
         """The start and length of the stretch to identify now, if there is enough new voice."""
         if self._new_voice_s(window) < (LOOK_EVERY_S / 2 if closing else LOOK_EVERY_S):
             return None
-        return last_stretch(window)
+        return (0.0, window.seconds) if window.seconds <= OPENING_S else last_stretch(window)
 
     def look(self, window: Window, odds: Odds, encoded_voice_s: float) -> None:
         """`odds` are of the window's last stretch."""
@@ -72,6 +76,18 @@ class Follower:
             self._doubted_since = None
         elif self._doubted_since is None:
             self._doubted_since = self._looked_at
+
+    def look_at_opening(self, window: Window, odds: Odds, closing: bool) -> None:
+        """After `look`. A short phrase between two silences is over before evidence can add up."""
+        voice_s = window.voiced_s(0)
+        if window.seconds > OPENING_S or voice_s < (GUESSES_UP_TO_S if closing else STRETCH_S):
+            return
+        best = max(odds, key=odds.__getitem__)
+        if best == self.lang or best not in self.expected or (best == "en" and voice_s < STRETCH_S):
+            return
+        bias = ENGLISH_BIAS * ((self.lang == "en") - (best == "en"))
+        if odds[best] - odds.get(self.lang, 0.0) + bias >= PLAIN_LEAD:
+            self._evidence[best], self._doubted_since = _Evidence(window.frames[0].offset, CHANGES_FROM), None
 
     def leads(self, odds: Odds) -> dict[str, float]:
         """How far each other language is ahead of the present one."""

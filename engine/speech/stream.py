@@ -143,6 +143,7 @@ class SpeechStream:
         window, follower, was_expected = self._window, self.follower, self.follower.is_expected
         if hearing.odds:
             follower.look(window, hearing.odds, window.voiced_s(0))
+            follower.look_at_opening(window, hearing.odds, self._closing)
         written_s = window.time_of(int(self._lines.spoken_until * SAMPLE_RATE))
         if (cut_s := follower.change(window, self._closing, written_s)) is None:
             return None if was_expected else self._pass_over()
