@@ -18,7 +18,7 @@ from engine.languages import english_name
 from engine.models.device import choose_device
 from engine.settings import EngineSettings
 from engine.speech.interpreting import BEATS, interpreted
-from engine.speech.loading import load_speech_model
+from engine.speech.loading import keep_freed_memory, load_speech_model
 from engine.speech.recording import transcribe
 from engine.translation.service import TranslationService
 from engine.worker import Worker
@@ -70,6 +70,7 @@ def caption_live(
 def caption_recording(path: Path, options: bus.StreamOptions, settings: EngineSettings) -> Iterator[Caption]:
     """Bad input fails at the call, before anything is written."""
     events: Events = queue.SimpleQueue()
+    keep_freed_memory()
     pcm = read_audio(path)
     model = load_speech_model(settings, choose_device(settings), live=False)
     model.whisper.require(options.lang)

@@ -15,6 +15,7 @@ MISSED_PHRASE_S = 0.5
 """The same for a whole utterance, and where the audio or the text breaks off in mid-speech."""
 ONSET_S = 0.1
 WORD_S, LETTER_S, DIGIT_S = 0.5, 0.08, 0.5
+USUAL_LETTER_S = 0.06
 SAME_START_WORDS = 3
 LEAST_VOICE_S = 0.06
 """For each word that was really said."""
@@ -85,4 +86,8 @@ def _between_words(window: Window, pieces: Sequence[Piece]) -> Iterator[Hole]:
             if piece.end - longest_s > explained_s:
                 yield Hole(explained_s, piece.end - longest_s, index)
             explained_s = max(explained_s, piece.end)
+    if len(pieces) > 1 and pieces[-2].is_word and not pieces[-1].is_word:
+        # Alignment can give half of the last word to the full stop.
+        usual_end_s = pieces[-2].start + USUAL_LETTER_S * len(pieces[-2].spelling)
+        explained_s = max(explained_s, min(usual_end_s, window.seconds))
     yield Hole(explained_s, window.seconds, len(pieces))

@@ -26,6 +26,9 @@ def encode(model: Any, sounds: Sequence[Sound]) -> Any:
     features = np.empty((len(sounds), model.n_mels, length // HOP), np.float32)
     for (audio, spectrogram), row in zip(sounds, features, strict=True):
         spectrogram.write(audio, row)
+    if model.device == "cpu" and len(sounds) > 1:  # a batch would be no faster, and take far more memory
+        alone = (model.encode(ctranslate2.StorageView.from_array(row[None])) for row in features)
+        return ctranslate2.StorageView.from_array(np.concatenate([np.array(each) for each in alone]))
     return model.encode(ctranslate2.StorageView.from_array(features))
 
 

@@ -36,18 +36,20 @@ class Identifier:
 
     def __init__(self, folder: Path, device: Device, workers: int, shares_encoder: bool) -> None:
         self._shares_encoder, vocabulary = shares_encoder, prefix.read_vocabulary(folder)
-        self._model = ctranslate2.models.Whisper(
-            folder.name,
-            device.name,
-            compute_type=device.compute_type,
-            intra_threads=1,
-            inter_threads=workers,
-            files={
-                "model.bin": prefix.without_bias((folder / "model.bin").read_bytes(), vocabulary),
-                "config.json": (folder / "config.json").read_bytes(),
-                "vocabulary.json": json.dumps(prefix.stock_names(vocabulary)).encode(),
-            },
-        )
+        with (folder / "model.bin").open("rb") as file:
+            weights = file if device.name == "cpu" else prefix.without_bias(file.read(), vocabulary)
+            self._model = ctranslate2.models.Whisper(
+                folder.name,
+                device.name,
+                compute_type=device.compute_type,
+                intra_threads=1,
+                inter_threads=workers,
+                files={
+                    "model.bin": weights,
+                    "config.json": (folder / "config.json").read_bytes(),
+                    "vocabulary.json": json.dumps(prefix.stock_names(vocabulary)).encode(),
+                },
+            )
 
     def sounds(self, encoded: Any, asked: dict[int, Sound]) -> list[Any]:
         """What `odds` takes, for some rows of the speech model's batch."""

@@ -35,7 +35,7 @@ class Passage(NamedTuple):
 
 
 BEAM = 2  # wider beams took longer and were no more accurate
-WINDOWS_A_RUN = 6
+SHORTEST_RUN, WINDOWS_A_RUN = 2, 6
 RUNS_A_BATCH = 4
 MOST_SPLITS = 2
 NEAR_S, CLAUSE_S, MARGIN_S = 1.0, 5.0, 0.5
@@ -62,13 +62,14 @@ class Listener:
         """In order, with the sentences that can be believed. `context` is the text before the first."""
         workers = self._whisper.workers
         history = self._whisper.tokenize(f" {context[-LONGEST_CONTEXT:]}") if context else []
-        runs = iter(lambda: list(islice(windows, WINDOWS_A_RUN)), [])
         running: deque[Future[list[Passage]]] = deque()
         with ThreadPoolExecutor(workers) as pool:
-            while group := list(islice(runs, workers * RUNS_A_BATCH)):
-                size = -(-len(group) // workers)  # a short recording is shared out evenly too
-                for at in range(0, len(group), size):
-                    running.append(pool.submit(self._hear_runs, group[at : at + size], expected, history))
+            while taken := list(islice(windows, workers * RUNS_A_BATCH * WINDOWS_A_RUN)):
+                share = max(-(-len(taken) // workers), SHORTEST_RUN)  # the last ones are shared evenly too
+                for own in _in_parts(taken, share):
+                    count = -(-len(own) // WINDOWS_A_RUN)
+                    runs = _in_parts(own, -(-len(own) // count))
+                    running.append(pool.submit(self._hear_runs, runs, expected, history))
                     history = []
                 while len(running) > workers:
                     yield from running.popleft().result()
@@ -187,6 +188,10 @@ class Listener:
 
 def flat(sentences: Sentences) -> list[Piece]:
     return [piece for sentence in sentences for piece in sentence]
+
+
+def _in_parts(windows: list[Window], size: int) -> list[list[Window]]:
+    return [windows[at : at + size] for at in range(0, len(windows), size)]
 
 
 def _cuts(window: Window, holes: list[coverage.Hole]) -> list[float]:

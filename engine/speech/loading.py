@@ -1,7 +1,10 @@
 """Choosing the speech model and its device, and proving both by real inference."""
 
+import ctypes
 import logging
+import math
 import os
+import platform
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -30,6 +33,7 @@ BY_SIZE = (
 )
 LARGER_THAN_SMALL = 600_000_000  # bytes, in int8 or float16
 MOST_THREADS = 8
+M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8  # from glibc's malloc.h
 SLOWEST_PASS_S = 1.7
 """Of processor time, on two cores."""
 BEST_COSTS = 4.5
@@ -114,7 +118,9 @@ def load(
         whisper = Whisper(folder, device.name, device.compute_type, threads, workers)
         if len(whisper.languages) > 1:
             whisper.identifier = _identifier(folder, device, settings)
-        return SpeechModel(name, device, whisper, _warm_up(whisper, device, 3 if live and timed else 1))
+        # A recording on a processor has no first word to hurry for, and no other device to fall back on.
+        rounds = 3 if live and timed else int(live or device.name == "cuda")
+        return SpeechModel(name, device, whisper, _warm_up(whisper, device, rounds))
     except (RuntimeError, ValueError, OSError) as error:
         cause = str(error).splitlines()[0]
         raise _DoesNotRun(f"{name} does not run as a Whisper model on {device.name}: {cause}.") from error
@@ -149,7 +155,7 @@ def _warm_up(whisper: Whisper, device: Device, rounds: int) -> float:
             started = clock()
             passes = sum(map(len, lanes.map(whisper.hear, batches)))
             times.append((clock() - started) / passes)
-    return min(times)
+    return min(times, default=math.inf)
 
 
 def _use_wide_vectors() -> None:
@@ -157,3 +163,12 @@ def _use_wide_vectors() -> None:
     cpu = Path("/proc/cpuinfo")
     if cpu.exists() and "avx512_vnni" in cpu.read_text():
         os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")
+
+
+def keep_freed_memory() -> None:
+    """For a process that hears recordings. Each layer of the encoder takes and frees hundreds of megabytes,
+    and getting those anew from the kernel costs a quarter of the time.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        for option, value in ((M_ARENA_MAX, 1), (M_MMAP_MAX, 0), (M_TRIM_THRESHOLD, 2**31 - 1)):
+            ctypes.CDLL(None).mallopt(option, value)

@@ -7,11 +7,12 @@ from engine.errors import AudimaxError
 from engine.models.device import Device
 from engine.processes import Parent
 from engine.settings import EngineSettings
-from engine.speech.loading import load_recording_model
+from engine.speech.loading import keep_freed_memory, load_recording_model
 from engine.speech.recording import transcribe_piece
 
 
 def main(parent: Parent) -> None:
+    keep_freed_memory()
     device, whisper = next(parent.messages(msgpack.Decoder(Device))), None
     for job in parent.messages(msgpack.Decoder(Transcribe)):
         try:

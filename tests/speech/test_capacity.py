@@ -25,15 +25,15 @@ def test_capacity_follows_real_work_both_ways_but_not_a_moments_trouble_or_silen
     assert after(capacity, 30, work_s=30 * ROUND_S / 10.5) == 10
     assert after(capacity, 5, times=2) == 10
     assert after(capacity, 2) == 10
-    assert after(capacity, 25) == 4
-    assert after(capacity, 22) == 4
+    assert after(capacity, 20) == 4
+    assert after(capacity, 18) == 4
 
 
 def test_a_card_is_not_judged_by_its_small_batches():
     capacity = Capacity(60, "cuda")
     assert after(capacity, 30, work_s=0.9) == 60
-    assert after(capacity, 150, halls=60, processes=4) == 108
-    assert after(capacity, 100, halls=100, processes=4) == 72
+    assert after(capacity, 150, halls=60, processes=4) == int(ROUND_S * 120)
+    assert after(capacity, 100, halls=100, processes=4) == int(ROUND_S * 80)
 
 
 def test_translation_that_falls_behind_takes_places():
@@ -51,7 +51,7 @@ def test_a_busy_machine_gets_the_same_capacity_at_the_start(monkeypatch):
 
 @pytest.mark.parametrize(
     ("cores", "small_s", "expected"),
-    [(2, 0.4, "small"), (16, 0.4, "small"), (32, 0.4, "large-v3-turbo"), (1, 1.0, "base"), (2, 9, "tiny")],
+    [(2, 0.4, "small"), (12, 0.4, "small"), (32, 0.4, "large-v3-turbo"), (1, 1.0, "base"), (2, 9, "tiny")],
 )
 def test_the_model_follows_the_processor(monkeypatch, cores, small_s, expected):
     costs = dict(zip(loading.BY_SIZE, (4.5, 1, 0.3, 0.15), strict=True))

@@ -128,3 +128,26 @@ def test_a_stretch_of_any_length_is_read_as_encoded(driver):
     [sound] = whisper.identifier.sounds(whisper.encode([heard]), {0: heard})
     shorter, as_long_as_a_spectrogram_is_high = whisper.identifier.odds_in(sound, [(3.5, 1.58), (3.5, 1.6)])
     assert as_long_as_a_spectrogram_is_high == pytest.approx(shorter, abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("lang", "odds", "voice_s", "closing", "then"),
+    [
+        ("en", {"de": -0.1, "en": -3.5}, 1.5, True, "de"),
+        ("en", {"de": -0.1, "en": -3.5}, 1.5, False, "en"),
+        ("en", {"de": -0.1, "en": -3.5}, 2.5, False, "de"),
+        ("en", {"de": -0.5, "en": -2.0}, 2.5, True, "en"),
+        ("en", {"fr": -0.1, "de": -3, "en": -9}, 1.5, True, "en"),
+        ("de", {"de": -9, "en": -0.1}, 1.5, True, "de"),  # a borrowed term
+        ("de", {"de": -5, "en": -0.1}, 2.5, True, "de"),
+        ("de", {"de": -9, "en": -0.1}, 2.5, True, "en"),
+    ],
+)
+def test_a_phrase_after_a_silence_changes_the_language_only_if_that_is_plain(
+    lang, odds, voice_s, closing, then
+):
+    window = Window([Frame(FRAME * index, np.zeros(FRAME), True) for index in range(int(voice_s / FRAME_S))])
+    follower = Follower(lang, ("de", "en"))
+    assert follower.wanted(window, closing) == (0, window.seconds)
+    follower.look_at_opening(window, odds, closing)
+    assert (follower.change(window, closing), follower.lang) == (None if then == lang else 0, then)

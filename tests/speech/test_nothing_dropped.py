@@ -12,6 +12,7 @@ from engine.bus import messages as bus
 from engine.speech import coverage
 from engine.speech.lines import Lines, text_of
 from engine.speech.listener import Listener, flat
+from engine.speech.pieces import Piece
 from engine.speech.recording import _windows, transcribe
 from engine.speech.script import PUNCTUATED
 from engine.speech.stream import SpeechStream
@@ -236,3 +237,15 @@ def test_a_recording_gets_its_punctuation_back(whisper, monkeypatch):
     )
     assert len(lines) >= 4 and all(line.text.endswith(".") for line in lines)
     assert all(a.end <= b.start for a, b in pairwise(lines))
+
+
+def test_a_full_stop_that_is_aligned_with_half_of_its_word_leaves_no_hole():
+    def missed(last):
+        said = [
+            Piece((1,), " Speech", 1, 0, 0.3),
+            Piece((2,), last, 1, 0.3, 0.55),
+            Piece((3,), "?", 1, 0.55, 1.2),
+        ]
+        return list(coverage.holes(voiced(1.2), said))
+
+    assert missed(" is") and not missed(" translation")
