@@ -57,13 +57,13 @@ def across_a_room(dry, corpus, noise_below_db=NOISE_BELOW_SPEECH_DB):
     return (mixed / np.abs(mixed).max() * 20000).astype("<i2").tobytes()
 
 
-def in_bad_room(clip, corpus, folder):
+def in_bad_room(clip, corpus, folder, noise_below_db=NOISE_BELOW_SPEECH_DB):
     """A copy of the clip with its texts."""
     copy = folder / clip.parent.name / clip.name
     copy.parent.mkdir(parents=True, exist_ok=True)
     for text in clip.parent.glob(f"{clip.stem}.*.*"):
         shutil.copyfile(text, copy.parent / text.name)
-    pcm = across_a_room(samples(clip), corpus)
+    pcm = across_a_room(samples(clip), corpus, noise_below_db)
     subprocess.run(
         ["ffmpeg", "-v", "error", "-y", "-f", "s16le", "-ar", "16000", "-i", "-", copy], input=pcm, check=True
     )

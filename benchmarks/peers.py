@@ -67,6 +67,7 @@ def main():
         "--kit-step", default="2.0", help="seconds of audio that WhisperLiveKit gathers for a pass"
     )
     parser.add_argument("--bad-room", action="store_true", help="mix in room echo and noise")
+    parser.add_argument("--noise-below", type=float, default=clips.NOISE_BELOW_SPEECH_DB, metavar="DB")
     parser.add_argument("--plot", type=Path)
     parser.add_argument(
         "--systems",
@@ -85,7 +86,10 @@ def main():
         for pattern in options.clips:
             found = clips.find(options.corpus, pattern)
             if options.bad_room:
-                found = [clips.in_bad_room(clip, options.corpus, Path(scratch)) for clip in found]
+                found = [
+                    clips.in_bad_room(clip, options.corpus, Path(scratch), options.noise_below)
+                    for clip in found
+                ]
             for system in options.systems:
                 command = list(map(str, commands(options, found[0].parent.name)[system]))
                 runs = {clip: measure.play(measure.decode(clip), command) for clip in found}

@@ -121,7 +121,8 @@ def pause(session: Session) -> None:
 
 def resume(session: Session) -> None:
     if session.lecture.state == "paused":
-        new_take(session, state="live")
+        session.stream.new_take(was_paused=True)
+        session.change(take=session.lecture.take + 1, state="live")
         streams.open_stream(session)
 
 

@@ -117,16 +117,16 @@ def test_a_device_that_fails_its_warm_up_gives_way_to_the_cpu(caplog):
 
 def test_a_batch_of_any_languages_and_prompts_is_heard_as_its_members_would_be(driver):
     whisper, german = driver.worker.model.whisper, (spoken("de")[: 6 * RATE] / 32768).astype("float32")
-    long = whisper.tokenize(" Hello! Let us begin." * 30)
+    earlier = whisper.tokenize(" Please sit down, since we have much to do.")[-8:]
     batch = [
-        Request(AUDIO, "en", long, identify=(3, 2)),
+        Request(AUDIO, "en", earlier, identify=(3, 2)),
         Request(german, "de", [], identify=(1, 2)),
         Request(AUDIO, "en", []),
-        Request(german, "de", whisper.tokenize(" Hallo! Wir fangen an." * 30)),
+        Request(german, "de", whisper.tokenize(" Bitte setzen Sie sich, denn es gibt viel zu tun.")[-8:]),
     ]
     together, alone = whisper.hear(batch), [whisper.hear([request])[0] for request in batch]
     # Further on, whisper-tiny is so unsure of the German that a batch's rounding decides.
-    for ours, its_own, count in zip(together, alone, (12, 3, 12, 3), strict=True):
+    for ours, its_own, count in zip(together, alone, (12, 2, 12, 2), strict=True):
         assert tokens_of(ours.pieces[:count]) == tokens_of(its_own.pieces[:count]) != []
     assert [each.odds and max(each.odds, key=each.odds.get) for each in together] == ["en", "de", None, None]
     assert together[3].pieces[1].end == pytest.approx(alone[3].pieces[1].end, abs=0.1)

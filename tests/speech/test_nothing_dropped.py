@@ -246,6 +246,6 @@ def test_a_full_stop_that_is_aligned_with_half_of_its_word_leaves_no_hole():
             Piece((2,), last, 1, 0.3, 0.55),
             Piece((3,), "?", 1, 0.55, 1.2),
         ]
-        return list(coverage.holes(voiced(1.2), said))
+        return list(coverage.holes(voiced(1.2).part(0, 1.2), said))
 
     assert missed(" is") and not missed(" translation")

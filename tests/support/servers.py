@@ -119,6 +119,9 @@ class ScriptedServer(Server):
     def _listen(self):
         for command in read_messages(self.process.stdout, m.COMMANDS):
             self.commands.append(command)
+            if isinstance(command, m.Close):
+                with contextlib.suppress(OSError):  # the server may have ended
+                    self.emit(m.Closed(command.stream))
 
     def emit(self, event):
         self.process.stdin.write(framed(event))
