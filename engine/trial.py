@@ -4,6 +4,7 @@ import queue
 import shutil
 import subprocess
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -32,7 +33,8 @@ class Trial:
     ready: bus.Ready
     updates: list[list[Update]]
     """For each hall."""
-    paces: set[str] = field(default_factory=set)
+    paces: Counter[str] = field(default_factory=Counter)
+    """How often each was reported."""
     cores: float = 0
     memory_mb: int = 0
     card_memory_mb: int | None = None
@@ -125,7 +127,7 @@ def _note(trial: Trial, event: bus.Event, seen: float) -> None:
         row = msgspec.to_builtins(event.caption) | {"seen": seen}
         trial.updates[int(event.stream)].append(msgspec.convert(row, Update))
     elif isinstance(event, bus.Progress):
-        trial.paces.add(event.pace)
+        trial.paces[event.pace] += 1
 
 
 def _cpu_s(processes: Sequence[psutil.Process]) -> float:

@@ -12,6 +12,8 @@ from engine.languages import english_name, language_code
 from engine.settings import EngineSettings
 
 SPOKEN = "en"
+KEEPS_UP_FROM = 0.85
+"""Of the time. When all halls begin at once, some catch up for their first ten seconds."""
 
 
 def rehearse(settings: EngineSettings, halls: int, to: str, as_json: bool) -> None:
@@ -28,7 +30,7 @@ def rehearse(settings: EngineSettings, halls: int, to: str, as_json: bool) -> No
         "halls": halls,
         "device": played.ready.device,
         "speech_model": played.ready.speech_model,
-        "kept_up": played.paces <= {"live"},
+        "kept_up": played.paces["live"] >= KEEPS_UP_FROM * played.paces.total(),
         "delay": trial.figures(played, SPOKEN, SPOKEN),
         "translation_lag": {
             lang: trial.figures(played, SPOKEN, lang) | {"models": models.get(lang, ())} for lang in targets

@@ -54,9 +54,14 @@ class Device:
         )
 
     @property
+    def most_lanes(self) -> int:
+        """The passes that one process can have on the card at once. Each takes about a gigabyte."""
+        return 4 if self.memory_gb >= FOUR_LANES_FROM_GB else 2
+
+    @property
     def lanes(self) -> int:
-        """The passes that one process has on the card at once. Each takes about a gigabyte."""
-        return 4 if self.memory_gb >= FOUR_LANES_FROM_GB and self.speech_processes == 1 else 2
+        """For each speech process. More would only make the batches smaller."""
+        return self.most_lanes if self.speech_processes == 1 else 2
 
     @property
     def lines_at_once(self) -> int:

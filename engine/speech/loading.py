@@ -112,7 +112,9 @@ def load(
 ) -> SpeechModel:
     folder = obtain(name, settings)
     _use_wide_vectors()
-    cores = device.lanes if device.name == "cuda" else min(usable_cores(), MOST_THREADS)
+    cores = min(usable_cores(), MOST_THREADS)
+    if device.name == "cuda":
+        cores = device.lanes if live else device.most_lanes
     threads, workers = (cores, 1) if live and device.name == "cpu" else (1, cores)
     try:
         whisper = Whisper(folder, device.name, device.compute_type, threads, workers)

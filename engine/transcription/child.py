@@ -1,5 +1,8 @@
 """The process that does a worker's `Transcribe` jobs: its device and then jobs in, answers out."""
 
+import os
+import sys
+
 from msgspec import msgpack
 
 from engine.bus.messages import Failed, Transcribe
@@ -12,6 +15,8 @@ from engine.speech.recording import transcribe_piece
 
 
 def main(parent: Parent) -> None:
+    if sys.platform == "linux":  # unlike a nice one, it leaves a core the moment that a hall's pass wants it
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
     keep_freed_memory()
     device, whisper = next(parent.messages(msgpack.Decoder(Device))), None
     for job in parent.messages(msgpack.Decoder(Transcribe)):

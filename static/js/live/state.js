@@ -21,7 +21,7 @@ export function showState(badge, status, online) {
 }
 
 export function outageNotices(status) {
-  const full = _("Too many lectures need captions at once. They begin here as soon as there is room, and catch up on what was said.");
+  const full = _("Too many lectures need captions at once. Captions begin here as soon as there is room, and catch up on what was said.");
   const reason = status.full ? full : (status.reason ?? _("The speech engine is starting."));
   return [...(status.state === "unavailable" ? [reason] : []), ...(status.notices ?? [])];
 }
