@@ -14,8 +14,8 @@ from engine.speech.whisper import Whisper
 log = logging.getLogger(__name__)
 
 CARD_BATCH = 24
-LONGEST_ON_ONE_CORE_S = 0.6
-"""A model whose pass takes longer gets several cores for each."""
+LONGEST_ON_ONE_CORE_S, AIMED_PASS_S = 1.2, 0.6
+"""A model whose pass takes longer gets several cores for each. After a restart the timing is a cold one."""
 
 
 class Lanes:
@@ -26,7 +26,8 @@ class Lanes:
     def __init__(self, model: SpeechModel, settings: EngineSettings) -> None:
         self.model, self._settings = model, settings
         self._on_card = model.device.name == "cuda"
-        self._threads = 1 if self._on_card else math.ceil(model.pass_s / LONGEST_ON_ONE_CORE_S)
+        is_quick = self._on_card or model.pass_s <= LONGEST_ON_ONE_CORE_S
+        self._threads = 1 if is_quick else math.ceil(model.pass_s / AIMED_PASS_S)
         self.most = model.whisper.workers if self._on_card else max(1, usable_cores() // self._threads)
         self.largest_batch = CARD_BATCH if self._on_card else 1
         """On a processor a batch saves little, and each of its halls waits for the whole."""

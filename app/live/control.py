@@ -115,8 +115,8 @@ def begin(
 
 def pause(session: Session) -> None:
     if session.lecture.state == "live":
-        new_take(session, state="paused")
         session.stream.close()
+        new_take(session, state="paused")
 
 
 def resume(session: Session) -> None:

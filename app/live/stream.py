@@ -195,6 +195,8 @@ class Stream:
         If it `resumes` after a restart, half a word at the end stays with the sender, to be heard again.
         """
         self._retry_at, self._resumes = None, resumes
+        if self.problem == FULL:  # it no longer waits
+            self.problem = None
         if not self.is_open:
             self._close_open_line()
         elif self._closed_at is None:

@@ -52,6 +52,7 @@ def test_a_paused_lecture_takes_no_place_and_waits_for_one_when_it_resumes(campu
     console.ask("resume")
     assert console.last("state")["status"]["full"]
     console.ask("pause")
+    assert "full" not in console.last("state")["status"]
     second.ask("stop")
     campus.bus.emit(m.Closed("lecture-2"))
     campus.wait(20)

@@ -100,6 +100,8 @@ def test_whisper_translates_each_line_of_a_recording_from_its_own_audio(driver, 
     assert [(c.id, c.start, "en", "de") for c in german] == [
         (c.id, c.start, c.lang, c.source) for c in english
     ]
+    # A mark needs no translation. Whether whisper-tiny leaves one here depends on the processor's rounding.
+    german, english = ([line for line in lines if not line.mark] for lines in (german, english))
     # What whisper-tiny makes of this voice is English, but has little to do with what was said.
     assert len({line.text for line in english}) == len(german) > 1 and all(c.text.isascii() for c in english)
     for line, request in zip(german, asked, strict=True):
