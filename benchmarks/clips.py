@@ -17,6 +17,7 @@ from engine.worker import Worker
 
 AUDIMAX = str(Path(sys.executable).with_name("audimax"))
 NOISE_BELOW_SPEECH_DB = 15
+LIVE_FIGURES = ("wer", "delay_mean_s", "flicker", "chrf", "translation_lag_s", "translation_flicker")
 # Page faults cost the peers' 30 s windows dearly; this is their best setting.
 PEER_ALLOCATOR = ["env", "MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=4000000000", "MALLOC_ARENA_MAX=1"]
 
@@ -68,6 +69,16 @@ def in_bad_room(clip, corpus, folder, noise_below_db=NOISE_BELOW_SPEECH_DB):
         ["ffmpeg", "-v", "error", "-y", "-f", "s16le", "-ar", "16000", "-i", "-", copy], input=pcm, check=True
     )
     return copy
+
+
+def means(rows):
+    """Of each figure, over the rows that have it."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: round(np.mean([row[name] for row in rows if name in row]), 2) for name in names}
+
+
+def live_figures(score):
+    return {name: score[name] for name in LIVE_FIGURES if name in score}
 
 
 def print_table(rows):

@@ -14,8 +14,6 @@ import numpy as np
 from engine import trial
 from engine.settings import EngineSettings
 
-FIGURES = ("wer", "delay_mean_s", "flicker", "chrf", "translation_lag_s", "translation_flicker")
-
 
 def play_on_worker(recordings, targets):
     """Each hall's events with the time at which they were seen, and the worker's figures."""
@@ -65,11 +63,7 @@ def main():
             )
             for clip, lead, seen in zip(chosen, leads, events, strict=True)
         ]
-        means = {
-            name: round(np.mean(values), 2)
-            for name in FIGURES
-            if (values := [score[name] for score in scores if name in score])
-        }
+        means = clips.means([clips.live_figures(score) for score in scores])
         rows.append(
             {"halls": count} | means | {"slowest_hall_s": max(s["delay_mean_s"] for s in scores)} | figures
         )

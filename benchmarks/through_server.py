@@ -19,7 +19,6 @@ from tests.faults.processes import TENTH, Reader, Site
 from tests.support.harness import PASSWORD_HASH
 from tests.support.servers import until
 
-FIGURES = ("wer", "delay_mean_s", "flicker", "chrf", "translation_lag_s", "translation_flicker")
 STAGGER_S = 1.3
 
 
@@ -73,8 +72,7 @@ def scored(measure, clip, events, lead_s, to):
     def score(chosen):
         return measure.score({clip: measure.Playback(chosen, 1, 0)}, to)
 
-    live = score([each for each in events if not each.get("revision")])
-    row = {name: live[name] for name in FIGURES if name in live}
+    row = clips.live_figures(score([each for each in events if not each.get("revision")]))
     if late := [e["seen"] + lead_s - e["end"] for e in events if e.get("revision") and "source" not in e]:
         row |= {"wer revised": score(events)["wer"], "revised after s": statistics.mean(late)}
     return row
@@ -98,9 +96,7 @@ def main():
         scored(measure, clip, events, voice.lead_s, options.to)
         for clip, events, voice in zip(chosen, seen, voices, strict=True)
     ]
-    names = dict.fromkeys(name for row in rows for name in row)
-    means = {name: round(statistics.mean(row[name] for row in rows if name in row), 2) for name in names}
-    clips.print_table([{"halls": options.halls} | means])
+    clips.print_table([{"halls": options.halls} | clips.means(rows)])
 
 
 if __name__ == "__main__":

@@ -97,7 +97,7 @@ class Halls:
     def step(self) -> bool:
         """In place of `turn`, for a simulated clock: a pass for each due stream. False if none was."""
         due = self._due()
-        for batch in self._batches(due):
+        for batch in self._batches(due, self._speaking()):
             self._finish(batch, batch.whisper.hear(batch.requests))
         return bool(due)
 
@@ -111,7 +111,7 @@ class Halls:
             if len(self._running) >= (lanes := self._lanes.count(speaking)):
                 break
             size = min(-(-speaking // lanes), self._lanes.largest_batch)
-            for batch in self._batches(due[:size]):
+            for batch in self._batches(due[:size], speaking):
                 future = self._threads.submit(batch.whisper.hear, batch.requests)
                 self._running[future] = batch
                 future.add_done_callback(lambda _: wake())
@@ -164,9 +164,9 @@ class Halls:
         now = self._clock()
         return sum(s.in_pass or s.served_at > now - SPEAKING_S or s.due(now) for s in self._streams.values())
 
-    def _batches(self, streams: list[_Stream]) -> list[_Batch]:
+    def _batches(self, streams: list[_Stream], speaking: int) -> list[_Batch]:
         """A search is slower than a quick pass, so they go apart."""
-        now, speaking = self._clock(), self._speaking()
+        now = self._clock()
         waits = (s.speech.backlog.waited_s(now) for s in self._streams.values() if s.options.priority)
         pressure_s = PRIORITY_WEIGHT * max(waits, default=0.0)
         alike: dict[tuple[Whisper, int], list[tuple[_Stream, Request]]] = defaultdict(list)

@@ -26,6 +26,11 @@ def language_code(typed: str) -> str:
     raise AudimaxError(f"Unknown language {typed!r}: use a code such as en, de or zh.")
 
 
+def language_codes(typed: str) -> tuple[str, ...]:
+    """Of a list such as `de, zh`, each once. It may be empty."""
+    return tuple(dict.fromkeys(language_code(each) for each in typed.split(",") if each.strip()))
+
+
 def english_name(code: str) -> str:
     return str(_ENGLISH_NAMES.get(code, code))
 

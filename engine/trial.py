@@ -18,7 +18,7 @@ from engine.caption import SAMPLE_RATE
 from engine.errors import AudimaxError
 from engine.languages import expected_with
 from engine.scoring.documents import Update
-from engine.scoring.screen import Line, watch
+from engine.scoring.screen import Line, flicker, watch
 from engine.settings import EngineSettings
 
 CHUNK = SAMPLE_RATE // 10
@@ -89,7 +89,7 @@ def figures(trial: Trial, lang: str, shown: str) -> dict[str, float]:
         "mean_s": np.mean(np.concatenate(delays)),
         "p95_s": np.percentile(np.concatenate(delays), 95),
         "slowest_hall_s": max(np.mean(each) for each in delays),
-        "flicker": sum(line.erased for line in lines) / sum(len(line.keys) for line in lines),
+        "flicker": flicker(lines),
     }
     return {name: round(float(value), 2) for name, value in found.items()}
 

@@ -14,7 +14,7 @@ import msgspec
 from engine.caption import SAMPLE_RATE, Caption
 from engine.errors import AudimaxError
 from engine.formats import WRITERS
-from engine.languages import expected_with, language_code
+from engine.languages import expected_with, language_code, language_codes
 
 LONGEST_RUSH_S = 3.0
 """A pipe holds two seconds. More at the start comes from a file, whose delay would mean nothing."""
@@ -76,7 +76,7 @@ def captions(
 ) -> None:
     """Caption SOURCE: an audio or video file, or - for live 16 kHz mono s16le."""
     lang, *others = (language_code(code) for code in lang.strip(", ").split(","))
-    wanted = tuple(dict.fromkeys(language_code(code) for code in to.split(",") if code.strip()))
+    wanted = language_codes(to)
     if format_ != "jsonl" and len(wanted) > 1:
         raise AudimaxError(f"--format {format_} holds one language, but --to names {len(wanted)}.")
     logging.basicConfig(format="%(message)s")

@@ -8,7 +8,7 @@ import click
 from app.live.demo import RECORDING
 from engine import trial
 from engine.audio import read_audio
-from engine.languages import english_name, language_code
+from engine.languages import english_name, language_codes
 from engine.settings import EngineSettings
 
 SPOKEN = "en"
@@ -17,8 +17,7 @@ KEEPS_UP_FROM = 0.85
 
 
 def rehearse(settings: EngineSettings, halls: int, to: str, as_json: bool) -> None:
-    wanted = (language_code(code) for code in to.split(",") if code.strip())
-    targets = tuple(lang for lang in dict.fromkeys(wanted) if lang != SPOKEN)
+    targets = tuple(lang for lang in language_codes(to) if lang != SPOKEN)
     pcm = b"".join(read_audio(RECORDING))
     seconds = round(len(pcm) / 32_000)
     click.echo(f"Once the models are warm, this takes {seconds} s. Run nothing else meanwhile.", err=True)

@@ -2,7 +2,7 @@
 
 import logging
 
-from engine.bus.inbox import inbox_from, serve
+from engine.bus.inbox import Inbox, inbox_from, serve
 from engine.bus.messages import Command, Ready, Transcribe, Translate, Unavailable
 from engine.errors import AudimaxError
 from engine.halls import Halls
@@ -18,19 +18,19 @@ def main(parent: Parent, role: str, capacity: str) -> None:
     """`capacity` is what the process before this one had measured, or 0."""
     logging.basicConfig(format="%(asctime)s %(levelname)s engine: %(message)s")
     logging.getLogger("engine").setLevel(logging.INFO)
+    inbox = inbox_from(parent)
     try:
         if role == "speech":
-            _hear_halls(parent)
+            _hear_halls(parent, inbox)
         else:
-            inbox = inbox_from(parent)
             Worker(EngineSettings(), parent.send, capacity=int(capacity)).run(inbox)
     except AudimaxError as error:
         parent.send(Unavailable(str(error)))
 
 
-def _hear_halls(parent: Parent) -> None:
+def _hear_halls(parent: Parent, inbox: Inbox) -> None:
     """As one of a worker's further speech processes."""
-    inbox, settings = inbox_from(parent), EngineSettings()
+    settings = EngineSettings()
     model = load_speech_model(settings, choose_device(settings), timed=False)
     halls = Halls(Lanes(model, settings), parent.send)
 

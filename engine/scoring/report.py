@@ -10,7 +10,7 @@ from engine.glossary import Glossary
 from engine.scoring import significance, translations
 from engine.scoring.alignment import Alignment
 from engine.scoring.documents import Document
-from engine.scoring.screen import Line, watch, yaal
+from engine.scoring.screen import Line, flicker, watch, yaal
 from engine.scoring.transcripts import caption_errors, term_counts, word_errors
 
 Figures = dict[str, Any]
@@ -104,9 +104,7 @@ class System:
     def _live(self) -> Figures:
         screens = [watch(recording.hypothesis.updates, self._lang) for recording in self._recordings]
         lines = [line for screen in screens for line in screen]
-        figures: Figures = {
-            "flicker": sum(line.erased for line in lines) / max(1, sum(len(line.keys) for line in lines))
-        }
+        figures: Figures = {"flicker": flicker(lines)}
         if any(update.seen is None for each in self._recordings for update in each.hypothesis.updates):
             return figures
         delays = [

@@ -35,6 +35,11 @@ def watch(updates: Iterable[Update], lang: str) -> list[Line]:
     return [lines[number] for number in sorted(lines)]
 
 
+def flicker(lines: Sequence[Line]) -> float:
+    """Words that were shown and taken back, for each final word."""
+    return sum(line.erased for line in lines) / max(1, sum(len(line.keys) for line in lines))
+
+
 def yaal(lines: Sequence[Line]) -> float | None:
     """Yet Another Average Lagging, in seconds, with the lines as its segments."""
     instances = [

@@ -9,15 +9,13 @@ import ctranslate2
 import numpy as np
 
 from engine.caption import SAMPLE_RATE
-from engine.speech.spectrogram import HOP, Spectrogram
+from engine.speech.spectrogram import HOP, Sound
 from engine.speech.voice import Samples
 
 STEP_S = 0.02
 """Of audio for each row that the encoder gives."""
 SILENCE_AFTER_S = 1.5
 SHORTEST_WINDOW_S, LONGEST_WINDOW_S = 10, 30
-
-Sound = tuple[Samples, Spectrogram]
 
 
 def encode(model: Any, sounds: Sequence[Sound]) -> Any:

@@ -85,8 +85,7 @@ class Follower:
         best = max(odds, key=odds.__getitem__)
         if best == self.lang or best not in self.expected or (best == "en" and voice_s < STRETCH_S):
             return
-        bias = ENGLISH_BIAS * ((self.lang == "en") - (best == "en"))
-        if odds[best] - odds.get(self.lang, 0.0) + bias >= PLAIN_LEAD:
+        if odds[best] - odds.get(self.lang, 0.0) + self._bias(best) >= PLAIN_LEAD:
             self._evidence[best], self._doubted_since = _Evidence(window.frames[0].offset, CHANGES_FROM), None
 
     def leads(self, odds: Odds) -> dict[str, float]:
@@ -97,9 +96,8 @@ class Follower:
         leads = {}
         for lang in odds.keys() - {self.lang}:
             if lang in self.expected:
-                bias = ENGLISH_BIAS * ((self.lang == "en") - (lang == "en"))
                 ahead_of_all = odds[lang] - (second if odds[lang] == first else first)
-                leads[lang] = min(odds[lang] - present + bias, ahead_of_all + THIRD_LANGUAGE)
+                leads[lang] = min(odds[lang] - present + self._bias(lang), ahead_of_all + THIRD_LANGUAGE)
             else:
                 leads[lang] = odds[lang] - best_known - UNEXPECTED
         if not self.is_expected:  # it costs text, so it stays only while it is likely
@@ -140,6 +138,10 @@ class Follower:
         self.lang, self._evidence, self._doubted_since = lang, {}, None
         if self.is_expected:
             self._last_expected = lang
+
+    def _bias(self, lang: str) -> float:
+        """What is added to the lead of `lang` over the present language."""
+        return ENGLISH_BIAS * ((self.lang == "en") - (lang == "en"))
 
     def _is_half_proven(self) -> bool:
         return any(evidence.amount >= CHANGES_FROM / 2 for evidence in self._evidence.values())

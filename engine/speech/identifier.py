@@ -16,7 +16,8 @@ import numpy as np
 
 from engine.models import prefix
 from engine.models.device import Device
-from engine.speech.encoding import STEP_S, Sound, encode, on_cpu, part_of
+from engine.speech.encoding import STEP_S, encode, on_cpu, part_of
+from engine.speech.spectrogram import Sound
 
 Odds = dict[str, float]
 """The logarithm of each language's probability."""

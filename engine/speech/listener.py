@@ -85,7 +85,7 @@ class Listener:
         steps = [[run[step] for run in runs if step < len(run)] for step in range(len(runs[0]))]
 
         def encode(step: list[Window]) -> object:
-            return self._whisper.encode([(window.audio(), window.spectrogram) for window in step])
+            return self._whisper.encode([window.sound() for window in step])
 
         with ThreadPoolExecutor(1) as encoder:
             encoding = encoder.submit(encode, steps[0])
@@ -102,9 +102,7 @@ class Listener:
         if not identifier:
             self._hear_next(runs[: len(windows)], windows, encoded)
             return
-        sounds = identifier.sounds(
-            encoded, {row: (w.audio(), w.spectrogram) for row, w in enumerate(windows)}
-        )
+        sounds = identifier.sounds(encoded, {row: window.sound() for row, window in enumerate(windows)})
         for row, (run, window) in enumerate(zip(runs, windows, strict=False)):
             parts = by_language(window, run.follower, partial(identifier.odds_in, sounds[row]))
             for lang, part in parts:

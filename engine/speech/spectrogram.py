@@ -48,6 +48,9 @@ class Spectrogram:
         features /= 4
 
 
+Sound = tuple[Samples, Spectrogram]
+
+
 @cache
 def _filters(bands: int) -> Samples:
     return np.asarray(FeatureExtractor.get_mel_filters(SAMPLE_RATE, 2 * REACH, bands), np.float32)

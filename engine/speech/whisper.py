@@ -17,11 +17,11 @@ from engine.caption import SAMPLE_RATE
 from engine.errors import AudimaxError
 from engine.languages import english_name
 from engine.models.prefix import Prompt, PromptLayout, read_vocabulary
-from engine.speech.encoding import STEP_S, Sound, encode, part_of
+from engine.speech.encoding import STEP_S, encode, part_of
 from engine.speech.identifier import JAVANESE, Identifier, Odds, Stretch, language_of
 from engine.speech.pieces import Piece, group_tokens, tokens_of
 from engine.speech.policy import judged, without_pile
-from engine.speech.spectrogram import HOP, Spectrogram
+from engine.speech.spectrogram import HOP, Sound, Spectrogram
 from engine.speech.voice import Samples
 
 LENGTH_PENALTY = 0.5  # at 1, reciting the prompt beats a short, true ending
@@ -113,13 +113,13 @@ class Whisper:
 
     def hear(self, batch: Sequence[Request], encoded: Any = None) -> list[Hearing]:
         """One pass over requests of the same `width`, in any languages. They may be `encoded` ahead."""
-        order = list(range(len(batch)))
+        order, prompts = list(range(len(batch))), list(map(self._prompt, batch))
         if encoded is None:
-            order.sort(key=lambda row: (self._prompt(batch[row]).parallel, batch[row].lang))
-            batch = [batch[row] for row in order]
+            order.sort(key=lambda row: (prompts[row].parallel, batch[row].lang))
+            batch, prompts = [batch[row] for row in order], [prompts[row] for row in order]
             encoded = self.encode([each.sound for each in batch])
         odds = self._beside.submit(self._odds, encoded, batch)
-        found, hearings = self._decode(encoded, batch), []
+        found, hearings = self._decode(encoded, batch, prompts), []
         for rows in _runs([request.lang for request in batch]):
             hearings += self._align(part_of(encoded, rows), batch[rows], found[rows])
         placed = {order[row]: replace(each, odds=odds.result().get(row)) for row, each in enumerate(hearings)}
@@ -136,7 +136,8 @@ class Whisper:
 
     def translate(self, batch: Sequence[Request]) -> list[list[Piece]]:
         """Untimed, since a translation does not follow the audio word by word."""
-        return self._decode(self.encode([request.sound for request in batch]), batch)
+        encoded = self.encode([request.sound for request in batch])
+        return self._decode(encoded, batch, list(map(self._prompt, batch)))
 
     def _task_tokens(self, task: str, lang: str) -> list[int]:
         spoken = lang.replace(JAVANESE[1], JAVANESE[0])
@@ -178,9 +179,9 @@ class Whisper:
             request.hints, request.history, self._task(request.task, request.lang), given
         )
 
-    def _decode(self, encoded: Any, batch: Sequence[Request]) -> list[list[Piece]]:
+    def _decode(self, encoded: Any, batch: Sequence[Request], prompts: list[Prompt]) -> list[list[Piece]]:
         """The pieces that follow the committed ones."""
-        prompts, found = list(map(self._prompt, batch)), []
+        found = []
         ends = [prompt.forced + _most_tokens(request) for prompt, request in zip(prompts, batch, strict=True)]
         # A stream with too little history to fill its prompt goes apart. Whisper would read any padding.
         for rows in _runs([prompt.parallel for prompt in prompts]):

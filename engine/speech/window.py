@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.caption import SAMPLE_RATE
 from engine.speech.pieces import Piece
-from engine.speech.spectrogram import Spectrogram
+from engine.speech.spectrogram import Sound, Spectrogram
 from engine.speech.voice import BREAK_FRAMES, FRAME, LEAD_FRAMES, TRAIL_FRAMES, Frame, Samples
 
 FRAME_S = FRAME / SAMPLE_RATE
@@ -36,6 +36,9 @@ class Window:
 
     def audio(self) -> Samples:
         return np.concatenate([frame.samples for frame in self.frames])
+
+    def sound(self) -> Sound:
+        return self.audio(), self.spectrogram
 
     def voiced_s(self, since: float, until: float = math.inf) -> float:
         return sum(frame.voiced for frame in self.frames[self._index(since) : self._index(until)]) * FRAME_S
