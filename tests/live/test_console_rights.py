@@ -79,10 +79,10 @@ def test_a_console_that_is_signed_out_lets_go_and_goes_on_after_a_new_sign_in(vi
     expect(console.page.locator("#problem")).to_be_hidden()
     expect(console.page.locator("#warnings")).to_contain_text("microphone is off")
     assert not console.listens()
-    held = len(console.samples())
     console.tap("Send from this device")
-    until(lambda: server.sent(m.Audio, console.stream)[-1].offset > held)
-    assert held not in [each.offset for each in server.sent(m.Audio, console.stream)]  # a gap to be marked
+    # What the page held may still be arriving, so the gap is looked for, not the end of that audio.
+    [gap_at_s] = until(console.gaps)
+    assert gap_at_s > before + 1.3
     console.tap("Pause")
     expect(console.page.locator("#state")).to_have_text("Paused")
 

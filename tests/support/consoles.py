@@ -58,6 +58,15 @@ class Console:
             pcm = pcm[: 2 * audio.offset] + audio.pcm
         return np.frombuffer(pcm, "<i2")
 
+    def gaps(self):
+        """The second at which each stretch begins that never came, and is to be marked."""
+        found, reached = [], 0
+        for audio in self.server.sent(m.Audio, self.stream):
+            if audio.offset > reached:
+                found.append(reached / 16_000)
+            reached = max(reached, audio.offset + len(audio.pcm) // 2)
+        return found
+
     def seconds(self):
         return len(self.samples()) / 16_000
 
