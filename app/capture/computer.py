@@ -10,10 +10,10 @@ import time
 from pathlib import Path
 from typing import Any
 
-import engineio
 import msgspec
 import socketio
 
+from app.capture.client import Client
 from app.capture.outbox import Order, Outbox
 from app.capture.sources import File, Source
 from engine.errors import AudimaxError
@@ -26,23 +26,6 @@ LAST_WORDS_S = 5
 """How long a file's end is waited on, in case the server asks for it again."""
 
 
-class _InOrder(engineio.Client):  # type: ignore[misc]
-    """The library handles each message on a new thread, so a resume could overtake its pause."""
-
-    def _trigger_event(self, event: str, *args: object, **options: object) -> Any:
-        return super()._trigger_event(event, *args, **options | {"run_async": False})
-
-
-class _Client(socketio.Client):  # type: ignore[misc]
-    def _engineio_client_class(self) -> type[engineio.Client]:
-        return _InOrder
-
-    def hang_up(self) -> None:
-        """`disconnect` can wait half a minute for its own reading thread."""
-        if self.eio.ws:
-            self.eio.ws.abort()
-
-
 class HallComputer:
     def __init__(
         self, server: str, key: str, source: Source, take_over: bool = False, ca_file: Path | None = None
@@ -50,7 +33,7 @@ class HallComputer:
         self._server, self._source = server, source
         self._auth = {"key": key, "name": secrets.token_urlsafe(16), "take_over": take_over}
         self._socket_options = {"sslopt": {"ca_certs": str(ca_file)}} if ca_file else {}
-        self._client: _Client | None = None
+        self._client: Client | None = None
         self._outbox = Outbox(functools.partial(self._send, "audio"))
         self._changed = threading.Condition()
         """Guards the outbox, and wakes whoever waits for an order or the end."""
@@ -115,9 +98,9 @@ class HallComputer:
             self._stopped.wait(RETRY_S[min(failures, len(RETRY_S) - 1)] * random.uniform(0.7, 1.3))
             failures += 1
 
-    def _new_client(self) -> tuple[_Client, threading.Event]:
+    def _new_client(self) -> tuple[Client, threading.Event]:
         """One a connection, so that nothing queued for an old one is sent over a new one."""
-        client = _Client(
+        client = Client(
             reconnection=False, handle_sigint=False, websocket_extra_options=dict(self._socket_options)
         )
         lost = threading.Event()

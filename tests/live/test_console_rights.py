@@ -6,7 +6,6 @@ from playwright.sync_api import expect
 from app.campus import courses
 from app.campus.accounts import users
 from app.core.pages import qr_code
-from engine.bus import messages as m
 from tests.support.consoles import Console
 from tests.support.harness import PASSWORD
 from tests.support.servers import Relay, until

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 import requests
-import socketio
 
+from app.capture.client import Client
 from engine.bus.redis_client import require_fit
 from tests.operations.test_checks import free_port
 from tests.redis_server import RedisServer
@@ -68,7 +68,7 @@ def test_the_proxy_carries_captions_over_tls_and_logs_no_visitor(proxied):
     assert all(cookie.secure for cookie in http.cookies)
     assert http.get(f"{proxied.public}/metrics").status_code == 404
     stream, got = proxied.start_lecture(course), []
-    reader = socketio.Client(http_session=http, reconnection=False)
+    reader = Client(http_session=http, reconnection=False)
     reader.on("caption", got.append, "/read")
     reader.connect(
         proxied.public,
