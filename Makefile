@@ -2,8 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 # What the tests run, as PROGRAM or PROGRAM:PACKAGE.
 PROGRAMS := caddy chromium git mount redis-server systemd-analyze:systemd unshare:util-linux
+NONE_SKIPPED := ! grep -q '<skipped' .venv/tests.xml || { echo 'A test was skipped; every test must run.' >&2; exit 1; }
 
-.PHONY: run install test lint pins
+.PHONY: run install test test-conda lint pins
 
 run: install
 	$(BIN)/audimax serve --demo
@@ -13,7 +14,15 @@ install: .venv/installed
 test: .venv/installed-dev
 	@.ci/install-missing $(PROGRAMS)
 	$(BIN)/pytest -n 2 --dist loadfile --junit-xml=.venv/tests.xml $(PYTEST_ARGS)
-	@! grep -q '<skipped' .venv/tests.xml || { echo 'A test was skipped; every test must run.' >&2; exit 1; }
+	@$(NONE_SKIPPED)
+
+# The few tests that need a program from conda-forge, and so micromamba.
+test-conda: .venv/installed-dev .venv/conda/bin/llama-server
+	PATH="$$PATH:$(CURDIR)/.venv/conda/bin" $(BIN)/pytest -m conda --junit-xml=.venv/tests.xml $(PYTEST_ARGS)
+	@$(NONE_SKIPPED)
+
+.venv/conda/bin/llama-server: | $(BIN)/uv
+	micromamba create --yes --quiet --prefix $(CURDIR)/.venv/conda --channel conda-forge 'llama.cpp>=9222=cpu*'
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -57,7 +57,7 @@ def main():
     else:
         cases = [in_turn(found)]
     for sound, said, turns in cases:
-        lang, expected, pcm = turns[0][1], ("de", "en"), (sound * 32767).astype("<i2").tobytes()
+        lang, expected, pcm = turns[0][1], ("de", "en", turns[0][1]), (sound * 32767).astype("<i2").tobytes()
         if options.room:
             pcm = clips.across_a_room(sound, options.corpus, NOISE_BELOW_DB)
         captions = (

@@ -10,6 +10,8 @@ import threading
 import time
 from pathlib import Path
 
+import jiwer
+
 from app.campus import bookings, courses, halls
 from app.campus.accounts import users
 from app.capture.computer import HallComputer
@@ -75,7 +77,24 @@ def scored(measure, clip, events, lead_s, to):
     row = clips.live_figures(score([each for each in events if not each.get("revision")]))
     if late := [e["seen"] + lead_s - e["end"] for e in events if e.get("revision") and "source" not in e]:
         row |= {"wer revised": score(events)["wer"], "revised after s": statistics.mean(late)}
-    return row
+    return row | (
+        translation_revisions(events, lead_s) | {"chrf revised": score(events)["chrf"]}
+        if "chrf" in row
+        else {}
+    )
+
+
+def translation_revisions(events, lead_s):
+    finals = [each for each in events if each["final"] and each["text"] and "source" in each]
+    first = {each["id"]: each["text"] for each in reversed(finals)}
+    if not (revised := {each["id"]: each for each in finals if each.get("revision")}):
+        return {}
+    last = {line: revised[line]["text"] if line in revised else text for line, text in first.items()}
+    return {
+        "translations revised %": 100 * len(revised) / len(first),
+        "of all words changed %": 100 * jiwer.wer(list(first.values()), list(last.values())),
+        "translated again after s": statistics.mean(e["seen"] + lead_s - e["end"] for e in revised.values()),
+    }
 
 
 def main():

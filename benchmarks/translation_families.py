@@ -18,6 +18,7 @@ import transformers
 from ctranslate2.converters import TransformersConverter
 from huggingface_hub import snapshot_download
 
+from engine.models.catalogue import chat_form
 from engine.models.convert import convert
 from engine.translation.chat import conversation
 from engine.translation.translator import Request
@@ -46,7 +47,7 @@ def reference_tokens(family, folder):
 def reference_answer(family, folder):
     if family == "qwen2":
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-        turns = conversation(Request("en", "de", tiny.SOURCE))
+        turns = conversation(Request("en", "de", tiny.SOURCE), chat_form(""))
         source = tokenizer.apply_chat_template(turns, add_generation_prompt=True, return_dict=False)
         target = tokenizer.encode(tiny.TARGET)
         model = transformers.AutoModelForCausalLM.from_pretrained(folder)

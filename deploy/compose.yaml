@@ -62,6 +62,26 @@ services:
         reservations:
           devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
 
+  # A language model that translates for the workers. docs/translation.md has the lines for .env.
+  translator:
+    image: ghcr.io/ggml-org/llama.cpp:server-cuda
+    profiles: [llm]
+    restart: unless-stopped
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    command: >-
+      --hf-repo ${TRANSLATOR_MODEL:-tencent/Hy-MT2-1.8B-GGUF:Q8_0} --host 0.0.0.0 --port 8080
+      --n-gpu-layers 999 --parallel 16 --ctx-size 32768 --no-ui --no-slots
+    environment:
+      LLAMA_CACHE: /models
+    ulimits: {core: 0}
+    volumes: ["translator:/models"]
+    networks: [downloads]
+    deploy:
+      resources:
+        reservations:
+          devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
+
   redis:
     image: docker.io/library/redis:7
     restart: unless-stopped
@@ -86,3 +106,4 @@ volumes:
   certificates:
   data:
   models:
+  translator:

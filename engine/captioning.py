@@ -16,6 +16,7 @@ from engine.caption import SAMPLE_RATE, Caption
 from engine.errors import AudimaxError
 from engine.languages import english_name
 from engine.models.device import choose_device
+from engine.passages import as_one, passages, shared_out
 from engine.settings import EngineSettings
 from engine.speech.interpreting import BEATS, interpreted
 from engine.speech.loading import keep_freed_memory, load_speech_model
@@ -91,14 +92,26 @@ def caption_recording(path: Path, options: bus.StreamOptions, settings: EngineSe
     _prepare(translation, options)
     translation.configure(STREAM, options)
 
+    pairs: dict[int, list[Caption]] = {}
+
     def recognise() -> None:
-        for line in lines:
-            events.put(bus.Captioned(STREAM, line))
-            translation.update(STREAM, line)
+        for passage in passages(lines):
+            for line in passage:
+                events.put(bus.Captioned(STREAM, line))
+            if len(passage) > 1:
+                pairs[passage[0].id] = passage
+            translation.update(STREAM, as_one(passage))
         translation.close(STREAM, lambda: events.put(bus.Closed(STREAM)))
 
+    def captions() -> Iterator[Caption]:
+        for caption in _until_closed(events, lambda _: None):
+            if not (caption.source and caption.id in pairs):
+                yield caption
+            elif caption.final:
+                yield from shared_out(pairs[caption.id], caption.text, caption.lang)
+
     _in_background(recognise, events)
-    return _until_closed(events, lambda _: None)
+    return captions()
 
 
 def _with_warnings(lines: Iterator[Caption], path: Path) -> Iterator[Caption]:

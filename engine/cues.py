@@ -15,6 +15,15 @@ LEAST_S = 0.1
 
 _SPACED_WORD = re.compile(rf"\s*\S{{1,{ROW // 2}}}(?:\S{{1,{ROW // 2 - 1}}}(?!\S))?")
 _UNSPACED_WORD = re.compile(rf"\s*(?:[A-Za-z0-9]{{1,{ROW // 2}}}|\S)[^\w\s]{{0,3}}")
+_NUMERAL = r"(?:\d|[零〇一二两三四五六七八九十百千万亿億兆])"
+_UNIT = (
+    "摄氏度|华氏度|个百分点|百分点|(?:平方|立方)?(?:公里|[千分厘毫微纳]?米)|英里|公斤|[千毫微]?克|吨|毫?升|小时|分钟|个月|"
+    "[毫微纳]?秒|[千吉]?(?:赫兹|字节|比特|焦耳|瓦特?)|伏特?|安培|欧姆|牛顿|开尔文|电子伏特?|[美欧日]?元|世纪|"
+    "[年月日号天周点分度倍次个岁人页章节维位种条项层%％‰]|°?[A-Za-zµΩ]+"
+)
+_QUANTITY = re.compile(
+    rf"(?:[百千]分之|[第负]|[-−$€¥])?{_NUMERAL}(?:[.,:点]?{_NUMERAL})*(?: ?(?:{_UNIT})(?:[每/](?:{_UNIT}))?)?"
+)
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,7 @@ class Cue:
     start: float
     end: float
     rows: tuple[str, ...]
+    lang: str = ""
 
 
 def timed_words(line: Caption) -> Sequence[Word]:
@@ -40,13 +50,28 @@ def cues(lines: Iterable[Caption]) -> Iterator[Cue]:
     """In order and without overlap. A cue lingers where the next leaves it room."""
     held: Cue | None = None
     for line in lines:
-        for cue in _split(timed_words(line)):
+        words = timed_words(line)
+        for cue in _split(_with_whole_quantities(words) if line.lang in UNSPACED else words):
+            cue = replace(cue, lang=line.lang)
             if held:
                 cue = replace(cue, start=max(cue.start, held.start + LEAST_S))
                 yield _lingering(held, cue.start)
             held = cue
     if held:
         yield _lingering(held, float("inf"))
+
+
+def _with_whole_quantities(words: Sequence[Word]) -> list[Word]:
+    """Without spaces, a row could end inside 3.5, or between it and its 公里."""
+    text = "".join(word.text for word in words)
+    inside = {place for found in _QUANTITY.finditer(text) for place in range(found.start() + 1, found.end())}
+    joined: list[Word] = []
+    for word, place in zip(words, accumulate((len(word.text) for word in words), initial=0), strict=False):
+        if place in inside and _width(joined[-1].text + word.text) <= ROW:
+            head = joined.pop()
+            word = Word(head.text + word.text, head.start, word.end, min(head.probability, word.probability))
+        joined.append(word)
+    return joined
 
 
 def _lingering(cue: Cue, next_start: float) -> Cue:

@@ -8,6 +8,8 @@ from engine.errors import AudimaxError
 
 # Languages written without spaces between words.
 UNSPACED = frozenset({"zh", "ja", "th", "lo", "my", "yue", "km", "bo"})
+RIGHT_TO_LEFT = frozenset({"ar", "fa", "he", "ps", "sd", "ur", "yi"})
+WIDE_CHARACTER = 3  # a Chinese character says about as much as three letters
 
 _ENGLISH_NAMES = Locale("en").languages
 _CODES_BY_NAME: dict[str, str] = {
@@ -38,3 +40,13 @@ def english_name(code: str) -> str:
 def expected_with(*named: str) -> tuple[str, ...]:
     """English turns up in lectures in any language."""
     return tuple(sorted({*named, "en"}))
+
+
+def text_length(text: str, lang: str) -> int:
+    """In letters of an alphabet."""
+    return len(text) * (WIDE_CHARACTER if lang in UNSPACED else 1)
+
+
+def with_direction(text: str, lang: str) -> str:
+    """For plain text, whose direction is taken from its first letter, even that of a Latin term."""
+    return f"\N{RIGHT-TO-LEFT MARK}{text}" if lang in RIGHT_TO_LEFT else text

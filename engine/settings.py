@@ -22,7 +22,7 @@ class EngineSettings(BaseSettings):
     translation_model: str | None = None
     """A hub name or a folder, used for every pair that it has; by default the catalogue's ranking."""
     translation_url: HttpUrl | None = None
-    """An OpenAI-compatible server, such as http://localhost:8000/v1, which then translates every pair."""
+    """An OpenAI-compatible server, such as http://localhost:8080/v1, which then translates every pair."""
     translation_api_key: SecretStr | None = None
     translation_api_model: str | None = None
     """By default the first model that the server lists."""

@@ -19,6 +19,7 @@ from engine.halls import Halls
 from engine.lanes import Lanes
 from engine.models.device import choose_device, remember
 from engine.settings import BEST_SPEECH_MODEL, EngineSettings
+from engine.speech.interpreting import Interpreter
 from engine.speech.loading import load_speech_model
 from engine.transcription.jobs import TranscriptionJobs
 from engine.translation.service import TranslationService
@@ -51,6 +52,8 @@ class Worker:
         """The further speech processes that are ready. Their buses start them again if they die or hang."""
         self._work: dict[Place, bus.Worked] = {}
         self._announced: bus.Ready | None = None
+        self._behind: set[str] = set()
+        """The streams that are catching up."""
         self._other_answered = threading.Semaphore(0)
         # The translator looks for its models while Whisper loads.
         device = choose_device(settings)
@@ -59,6 +62,8 @@ class Worker:
         if self.model.device.name != device.name:
             self.translation.stop()
             self.translation = TranslationService(settings, self.model.device, emit, self._routes_changed)
+        self._interpreter = Interpreter(self.model)
+        self.translation.interpret = self._interpreter.translate
         remember(self.model.device, settings)
         self.transcription = TranscriptionJobs(settings, self.model.device.for_recordings, emit)
         self.halls: Halls = Halls(
@@ -91,6 +96,8 @@ class Worker:
             self.translation.submit(command)
         elif isinstance(command, bus.Transcribe):
             self.transcription.submit(command)
+        elif isinstance(command, bus.Prefetch):
+            self.translation.prefetch(command.pairs)
         elif isinstance(command, bus.Cancel):
             self.transcription.cancel(command.name)
             self._drop(command.name)
@@ -99,23 +106,25 @@ class Worker:
         elif place := self._places.get(command.stream):
             if isinstance(command, bus.Configure):
                 self.translation.configure(command.stream, command.options)
+            self._interpreter.follow(command)
             place.send(command)
 
     def step(self) -> bool:
         """In place of `run`, for a simulated clock: a pass for each due stream. False if none was."""
-        self._let_recordings_give_way()
+        self._put_speech_first()
         return self.halls.step()
 
     def _turn(self, wake: Callable[[], None]) -> None:
-        self._let_recordings_give_way()
+        self._put_speech_first()
         self.halls.turn(wake)
         self._announce()
 
-    def _let_recordings_give_way(self) -> None:
+    def _put_speech_first(self) -> None:
         with self._lock:
             elsewhere = any(work.passes for place, work in self._work.items() if place is not self.halls)
         busy = not self.measured.has_spare(len(self._places)) and (elsewhere or self.halls.have_work)
         self.transcription.give_way(busy, self._clock())
+        self.translation.has_spare = not self._behind and len(self._places) <= max(1, self.capacity // 2)
 
     def _start_others(self) -> list[EmbeddedBus]:
         """Waits for them, or all halls would come to this process after a restart."""
@@ -139,6 +148,7 @@ class Worker:
             self._emit(bus.Failed(command.stream, reason, full=True))
             return
         self.translation.configure(command.stream, command.options)
+        self._interpreter.follow(command)
         with self._lock:
             loads = Counter(self._places.values())
             other = min(self._others, key=loads.__getitem__, default=None)
@@ -151,7 +161,17 @@ class Worker:
             place = self._places.pop(name, None)
         if place:
             place.send(bus.Cancel(name))
+        self._forget(name)
+
+    def _forget(self, name: str) -> None:
         self.translation.cancel(name)
+        self._interpreter.forget(name)
+        self._behind.discard(name)
+
+    def _closed(self, event: bus.Closed) -> None:
+        self._interpreter.forget(event.stream)
+        self._behind.discard(event.stream)
+        self._emit(event)
 
     def _receive(self, place: Place, event: bus.Event) -> None:
         with self._lock:
@@ -176,21 +196,23 @@ class Worker:
     def _pass_on(self, event: bus.Event) -> None:
         if isinstance(event, bus.Closed):
             del self._places[event.stream]
-            self.translation.close(event.stream, partial(self._emit, event))
+            self.translation.close(event.stream, partial(self._closed, event))
             return
         self._emit(event)
         if isinstance(event, bus.Captioned):
             self.translation.update(event.stream, event.caption)
         elif isinstance(event, bus.Failed):
             del self._places[event.name]
-            self.translation.cancel(event.name)
+            self._forget(event.name)
+        elif isinstance(event, bus.Progress):
+            (self._behind.discard if event.pace == "live" else self._behind.add)(event.stream)
 
     def _lose(self, place: Place) -> None:
         self._others = [other for other in self._others if other is not place]
         self._work.pop(place, None)
         for name in [name for name, its in self._places.items() if its is place]:
             del self._places[name]
-            self.translation.cancel(name)
+            self._forget(name)
             self._emit(bus.Interrupted(name))
 
     def _with_room(self, ready: bus.Ready) -> bus.Ready:

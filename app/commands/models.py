@@ -1,4 +1,4 @@
-"""`audimax models`: see which models serve which languages, fetch them ahead, and remove them."""
+"""`audimax models`: see which models serve which languages, fetch them ahead, check and remove them."""
 
 import json
 from typing import TYPE_CHECKING, Any
@@ -7,6 +7,7 @@ import click
 
 if TYPE_CHECKING:
     from engine.settings import EngineSettings
+    from engine.translation.checking import Result
     from engine.translation.library import Library
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -15,7 +16,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 @click.group(invoke_without_command=True)
 @click.pass_context
 def models(context: click.Context) -> None:
-    """List, fetch and remove models. With no subcommand, list them and the language pairs."""
+    """List, fetch, check and remove models. With no subcommand, list them and the language pairs."""
     if context.invoked_subcommand is None:
         context.invoke(list_models)
         click.echo()
@@ -69,7 +70,9 @@ def pairs(lang: str | None, as_json: bool) -> None:
     _, library = _library()
     library.obstacles()
     routes = [route for route in library.routes() if source in (None, route.source)]
-    rows = [{"from": r.source, "to": r.target, "models": r.models, "note": r.note} for r in routes]
+    rows: list[dict[str, Any]] = [
+        {"from": r.source, "to": r.target, "models": r.models, "weak": r.weak, "note": r.note} for r in routes
+    ]
     if as_json:
         click.echo(json.dumps(rows))
         return
@@ -77,7 +80,8 @@ def pairs(lang: str | None, as_json: bool) -> None:
         click.echo(f"{len(rows)} pairs. Those from English and German follow; --lang shows others.", err=True)
         rows = [row for row in rows if row["from"] in ("en", "de")]
     _print_table(
-        [row | {"models": " + ".join(row["models"])} for row in rows], ["from", "to", "models", "note"]
+        [row | {"models": " + ".join(row["models"]) + " (weak)" * row["weak"]} for row in rows],
+        ["from", "to", "models", "note"],
     )
 
 
@@ -109,6 +113,42 @@ def fetch(names: tuple[str, ...], lang: str | None, to: str | None) -> None:
         wanted += [] if names else _speech_models(settings)
     for name in dict.fromkeys(wanted):
         click.echo(store.obtain(name, EngineSettings()))
+
+
+@models.command()
+@click.option("--lang", required=True, help="Spoken languages, such as de.")
+@click.option("--to", required=True, help="Languages to translate them into, such as en,zh.")
+@json_option
+def check(lang: str, to: str, as_json: bool) -> None:
+    """Fetch these pairs' translators, and try them on lecture sentences: score, speed and faults."""
+    import msgspec
+
+    from engine.errors import AudimaxError
+    from engine.languages import language_codes
+    from engine.translation import checking
+
+    wanted = [
+        (source, target)
+        for source in language_codes(lang)
+        for target in language_codes(to)
+        if source != target
+    ]
+    if not wanted:
+        raise AudimaxError("--lang and --to must name two different languages.")
+    _, library = _library()
+    library.require_chosen()
+    results, refusals = [], []
+    for pair in wanted:
+        try:
+            results.append(checking.check(library, *pair))
+        except AudimaxError as error:  # the other pairs are still worth knowing
+            refusals.append(str(error))
+    if as_json:
+        click.echo(msgspec.json.encode(results))
+    elif results:
+        _print_results(results)
+    if refusals:
+        raise AudimaxError(" ".join(refusals))
 
 
 @models.command()
@@ -161,6 +201,23 @@ def _folded(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
         group[0] | ({"model": name, "for": f"{len(group)} pairs"} if len(group) > 1 else {})
         for (name, _), group in groups.items()
     ]
+
+
+def _print_results(results: "list[Result]") -> None:
+    rows = [
+        {"from": each.source, "to": each.target, "models": " + ".join(each.models), "ms_a_sentence": each.ms}
+        | {
+            "chrf": f"{each.chrf or 'none'}" + " (back in English)" * each.round_trip,
+            "faults": len(each.faults),
+        }
+        for each in results
+    ]
+    _print_table(rows, ["from", "to", "models", "chrf", "ms_a_sentence", "faults"])
+    for each in results:
+        for fault in each.faults:
+            click.echo(
+                f"\n{each.source} to {each.target}, {fault.kind}:\n  {fault.said}\n  {fault.translation}"
+            )
 
 
 def _print_table(rows: list[dict[str, Any]], columns: list[str]) -> None:

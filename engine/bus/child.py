@@ -3,7 +3,7 @@
 import logging
 
 from engine.bus.inbox import Inbox, inbox_from, serve
-from engine.bus.messages import Command, Ready, Transcribe, Translate, Unavailable
+from engine.bus.messages import Command, Prefetch, Ready, Transcribe, Translate, Unavailable
 from engine.errors import AudimaxError
 from engine.halls import Halls
 from engine.lanes import Lanes
@@ -35,7 +35,7 @@ def _hear_halls(parent: Parent, inbox: Inbox) -> None:
     halls = Halls(Lanes(model, settings), parent.send)
 
     def handle(command: Command) -> None:
-        assert not isinstance(command, Translate | Transcribe)
+        assert not isinstance(command, Translate | Transcribe | Prefetch)
         halls.send(command)
 
     parent.send(Ready(model.name, model.device.name, model.whisper.languages, (), 0))

@@ -50,6 +50,7 @@ class Fleet:
         self._workers: dict[str, _Worker] = {}
         self._tasks: dict[str, _Task] = {}
         self._numbers = itertools.count()
+        self._prefetch: m.Prefetch | None = None
 
     def __contains__(self, address: str) -> bool:
         return address in self._workers
@@ -66,6 +67,8 @@ class Fleet:
 
     def announce(self, address: str, ready: m.Ready) -> None:
         first = not self._workers
+        if self._prefetch and address not in self._workers:
+            self._post(address, self._prefetch)
         worker = self._workers.setdefault(address, _Worker(address, ready))
         worker.ready, worker.pairs = ready, {(route.source, route.target) for route in ready.routes}
         self._tell(self._sum(first))
@@ -85,7 +88,11 @@ class Fleet:
 
     def command(self, command: m.Command) -> None:
         name = name_of(command)
-        if isinstance(command, Beginning | m.Cancel):
+        if isinstance(command, m.Prefetch):
+            self._prefetch = command
+            for address in self._workers:
+                self._post(address, command)
+        elif isinstance(command, Beginning | m.Cancel):
             self._cancel(name)
             if self._workers and not isinstance(command, m.Cancel):
                 self._begin(command)
@@ -162,7 +169,10 @@ class Fleet:
 
     def _sum(self, first: bool) -> m.Ready:
         all_ready = [worker.ready for worker in self._workers.values()]
-        routes = {(route.source, route.target): route for ready in all_ready for route in ready.routes}
+        # Any worker may get a lecture, so the least that one of them can do for a pair is what is promised.
+        offered = (route for ready in all_ready for route in ready.routes)
+        by_fault = sorted(offered, key=lambda route: (route.fetched is not None, route.weak))
+        routes = {(route.source, route.target): route for route in by_fault}
         return m.Ready(
             ", ".join(sorted({ready.speech_model for ready in all_ready})),
             ", ".join(sorted({ready.device for ready in all_ready})),

@@ -30,6 +30,8 @@ class StreamOptions(Struct, frozen=True):
     """Under overload, this stream is served first."""
     expected: tuple[str, ...] = ()
     """Other languages that the speech may change to."""
+    revise: bool = False
+    """On spare capacity, a final translation may be followed by a better one, with a `revision`."""
 
 
 class Open(Message, frozen=True):
@@ -95,13 +97,19 @@ class Transcribe(Message, frozen=True):
     expected: tuple[str, ...] = ()
 
 
+class Prefetch(Message, frozen=True):
+    """Fetch the best models of these language pairs in the background. It goes to every worker."""
+
+    pairs: tuple[tuple[str, str], ...]
+
+
 class Cancel(Message, frozen=True):
     """Drop the stream or job of this name, with no further answer."""
 
     name: str
 
 
-class RouteInfo(Struct, frozen=True):
+class RouteInfo(Struct, frozen=True, omit_defaults=True):
     """How one language pair is translated."""
 
     source: str
@@ -109,6 +117,12 @@ class RouteInfo(Struct, frozen=True):
     models: tuple[str, ...]
     note: str = ""
     """Why a preferred model is not used."""
+    stand_in: tuple[str, ...] = ()
+    """The models that serve while the better ones are not on disk."""
+    fetched: int | None = None
+    """In percent, while models are being downloaded for it."""
+    weak: bool = False
+    """What serves it now often gets the meaning wrong."""
 
 
 class Ready(Message, frozen=True):
@@ -211,7 +225,7 @@ class Worked(Message, frozen=True):
     seconds: float
 
 
-Command = Open | Configure | Audio | Close | Translate | Transcribe | Cancel
+Command = Open | Configure | Audio | Close | Translate | Transcribe | Prefetch | Cancel
 Event = (
     Ready
     | Captioned

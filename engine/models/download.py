@@ -1,13 +1,18 @@
 """Fetch the files that a conversion needs from the Hugging Face hub."""
 
+import hashlib
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fnmatch import filter as matching
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import HfApi, constants, errors, hf_hub_download
+from huggingface_hub import HfApi, HfFileMetadata, constants, errors, get_hf_file_metadata, hf_hub_url
+from huggingface_hub.file_download import http_get
+from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 from tqdm import tqdm
 
 from engine.errors import AudimaxError
@@ -35,11 +40,16 @@ WEIGHTS = (*WEIGHT_FILES, "model.bin")
 class _Progress(tqdm):  # type: ignore[type-arg]
     """Also shown in a log, though less often. Small files finish before it appears."""
 
-    def __init__(self, *args: Any, **options: Any) -> None:
+    def __init__(self, *args: Any, told: Callable[[float], None], **options: Any) -> None:
         options.pop("name", None)
         pace = 0.2 if sys.stderr.isatty() else 5
         options.update(disable=False, delay=0.5, mininterval=pace)
+        self._told = told
         super().__init__(*args, **options)
+
+    def update(self, n: Any = 1) -> None:
+        super().update(n)
+        self._told(self.n)
 
 
 @contextmanager
@@ -71,7 +81,34 @@ def locate(name: str, revision: str | None) -> tuple[str, list[str]]:
     return str(info.sha), [file for pattern in SMALL_FILES for file in matching(files, pattern)] + weights
 
 
-def download(name: str, commit: str, files: list[str], folder: Path) -> None:
+def download(name: str, commit: str, files: list[str], folder: Path, told: Callable[[float], None]) -> None:
+    """It goes on from what `folder` has, which the hub's own function does not."""
+    folder.mkdir(parents=True, exist_ok=True)
     with _causes():
-        for file in files:
-            hf_hub_download(name, file, revision=commit, local_dir=folder, tqdm_class=_Progress)
+        urls = {file: hf_hub_url(name, file, revision=commit) for file in files}
+        about = {file: get_hf_file_metadata(url) for file, url in urls.items()}
+        done, total = 0, sum(each.size or 0 for each in about.values()) or 1
+
+        def note(received: float) -> None:
+            told((done + received) / total)
+
+        for file, url in urls.items():
+            _fetch(url, folder / file, about[file], note)
+            done += about[file].size or 0
+
+
+def _fetch(url: str, path: Path, about: HfFileMetadata, told: Callable[[float], None]) -> None:
+    # Only a large file's ETag is its SHA-256. Without one, what is there cannot be trusted after a crash.
+    digest = about.etag if re.fullmatch(r"[0-9a-f]{64}", about.etag or "") else None
+    with path.open("a+b" if digest else "w+b") as file:
+        begun = file.tell()
+        bar: Any = partial(_Progress, told=told)
+        options = {"headers": build_hf_headers(), "displayed_filename": path.name, "tqdm_class": bar}
+        http_get(url, file, resume_size=begun, expected_size=about.size, **options)
+        file.seek(0)
+        if not digest or hashlib.file_digest(file, "sha256").hexdigest() == digest:
+            return
+    path.unlink()
+    if not begun:
+        raise AudimaxError(f"its {path.name} arrived damaged")
+    _fetch(url, path, about, told)

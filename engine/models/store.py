@@ -9,7 +9,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -69,15 +69,20 @@ def cached(name_or_folder: str, settings: EngineSettings) -> Path | None:
     return folder if found and found.current else None
 
 
-def obtain(name_or_folder: str, settings: EngineSettings) -> Path:
-    """The CTranslate2 folder for a hub name or a local folder, fetched and converted if need be."""
+def obtain(
+    name_or_folder: str, settings: EngineSettings, told: Callable[[float], None] = lambda _share: None
+) -> Path:
+    """The CTranslate2 folder for a hub name or a local folder, fetched and converted if need be.
+
+    `told` hears what share of a download is done.
+    """
     try:
         if folder := cached(name_or_folder, settings):
             return folder
         folder = settings.models_dir / _key(name_or_folder)
         with _working_on(folder) as scratch:
             if not cached(name_or_folder, settings):
-                _build(name_or_folder, scratch)
+                _build(name_or_folder, scratch, told)
                 _discard(folder, scratch)
                 (scratch / "converted").rename(folder)
         return folder
@@ -134,7 +139,7 @@ def _discard(folder: Path, scratch: Path) -> None:
         folder.rename(scratch / "discarded")
 
 
-def _build(name: str, scratch: Path) -> None:
+def _build(name: str, scratch: Path, told: Callable[[float], None]) -> None:
     from engine.models.convert import convert
     from engine.models.download import download, locate
 
@@ -143,8 +148,14 @@ def _build(name: str, scratch: Path) -> None:
         entry = find(name)
         revision, files = locate(name, entry.revision if entry else None)
         _say(f"Downloading {name}" + (f" ({entry.size_mb} MB, {entry.licence})" if entry else ""))
-        source = scratch / "original"
-        download(name, revision, files, source)
+        begun = scratch.with_name(
+            f"{scratch.name}.download"
+        )  # it outlasts a failure, unlike the scratch folder
+        for outdated in set(begun.glob("*")) - {begun / revision}:
+            shutil.rmtree(outdated)
+        download(name, revision, files, begun / revision, told)
+        source = (begun / revision).rename(scratch / "original")
+        begun.rmdir()
     converted = scratch / "converted"
     if (source / "model.bin").is_file():
         source.rename(converted)

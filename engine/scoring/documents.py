@@ -16,7 +16,7 @@ from engine.translation.sentences import sentences
 LONGEST_SEGMENT_BYTES = 700
 """A longer line is a paragraph. In UTF-8, a sentence takes about as many bytes in any language."""
 
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 
 
 class Update(Struct):

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 from engine.caption import Caption, Mark, Word
-from engine.languages import UNSPACED
+from engine.languages import UNSPACED, text_length
+from engine.passages import CLAUSE_END, CUT_FROM, SENTENCE_END
 from engine.speech.pieces import Piece
 from engine.speech.script import in_script
 
-BREAK_AT_COMMA_FROM = 130
 BREAK_ANYWHERE_FROM = 260
 RUN_ON_FROM = 130
 """Characters without any punctuation."""
@@ -17,10 +17,7 @@ UNPUNCTUATED_FROM = 180
 LONG_PAUSE_S = 0.6
 """It ends a line that has just begun to run on. The longer the line, the shorter the pause that will do."""
 LATE_PUNCTUATION_S = 0.3
-WIDE_CHARACTER = 3  # a Chinese character says about as much as three letters
 
-_SENTENCE_END = re.compile(r"[.?!…。？！؟।][\"'”“»)」』]*$")
-_CLAUSE_END = re.compile(r"[,;:，；、،]$")
 _PUNCTUATION = re.compile(r"[.,;:?!…](?!\w)|[。，、；？！،؟।]")
 _ABBREVIATION = re.compile(
     r"\b(Dr|Prof|Mr|Mrs|Ms|St|Nr|Fig|Abb|vs|bzw|ca|vgl|ggf|e\.g|i\.e|z\. ?B|d\. ?h|z)\.$"
@@ -33,24 +30,20 @@ def breaks_before(line: str, piece: Piece, lang: str, pause_s: float) -> bool:
     unspaced = lang in UNSPACED
     if not (piece.text[:1].isspace() or (unspaced and piece.is_word and not piece.text[0].isdigit())):
         return False
-    if _SENTENCE_END.search(line) and not piece.text.lstrip()[:1].islower():
+    if SENTENCE_END.search(line) and not piece.text.lstrip()[:1].islower():
         return not _ABBREVIATION.search(line) and not (lang == "de" and _ORDINAL.search(line))
-    length = _length(line, lang)
-    if _CLAUSE_END.search(line):
-        return length >= BREAK_AT_COMMA_FROM
+    length = text_length(line, lang)
+    if CLAUSE_END.search(line):
+        return length >= CUT_FROM
     left = (BREAK_ANYWHERE_FROM - length) / (BREAK_ANYWHERE_FROM - RUN_ON_FROM)
     return left <= 0 or (
-        pause_s >= LONG_PAUSE_S * left and _length(_PUNCTUATION.split(line)[-1], lang) >= RUN_ON_FROM
+        pause_s >= LONG_PAUSE_S * left and text_length(_PUNCTUATION.split(line)[-1], lang) >= RUN_ON_FROM
     )
 
 
 def longest_run(text: str, lang: str) -> int:
     """The length of the longest stretch without punctuation."""
-    return max(_length(run, lang) for run in _PUNCTUATION.split(text))
-
-
-def _length(text: str, lang: str) -> int:
-    return len(text) * (WIDE_CHARACTER if lang in UNSPACED else 1)
+    return max(text_length(run, lang) for run in _PUNCTUATION.split(text))
 
 
 def text_of(pieces: Sequence[Piece]) -> str:

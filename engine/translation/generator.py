@@ -9,14 +9,16 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from tokenizers import Tokenizer
 
 from engine.errors import AudimaxError
+from engine.models.catalogue import chat_form
 from engine.models.device import Device
-from engine.translation.chat import conversation, first_line, most_tokens
+from engine.translation.chat import conversation, first_line, most_tokens, without_reasoning
 from engine.translation.translator import Hypothesis, Request
 
 
 class Generator:
     follows_instructions = True
     continues = True
+    remote = False
 
     def __init__(self, folder: Path, device: Device) -> None:
         self.batch = device.lines_at_once
@@ -31,14 +33,15 @@ class Generator:
         special = {name: config[name] for name in ("bos_token", "eos_token")}
         # The template comes with the model, so it runs in a sandbox.
         jinja = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True)
-        self._template = jinja.from_string(template, special | {"add_generation_prompt": True})
+        options = {"add_generation_prompt": True, "enable_thinking": False}
+        self._template, self._form = jinja.from_string(template, special | options), chat_form(folder.name)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._model = ctranslate2.Generator(
             str(folder), device.name, compute_type=device.text_compute_type, intra_threads=1
         )
 
     def prompt(self, request: Request) -> list[str]:
-        text = self._template.render(messages=conversation(request)) + request.prefix
+        text = self._template.render(messages=conversation(request, self._form)) + request.prefix
         return list(self._tokenizer.encode(text, add_special_tokens=False).tokens)
 
     def translate(self, requests: Sequence[Request]) -> list[list[Hypothesis]]:
@@ -49,7 +52,7 @@ class Generator:
             max_length=max(map(most_tokens, requests)),
         )
         return [
-            [Hypothesis(first_line(request.prefix + self._rest(result.sequences_ids[0])))]
+            [Hypothesis(first_line(request.prefix + without_reasoning(self._rest(result.sequences_ids[0]))))]
             for request, result in zip(requests, results, strict=True)
         ]
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from engine.glossary import Occurrence, TermFinder, rendering, spellings
 from engine.languages import UNSPACED
+from engine.translation import inflection
 from engine.translation.formulas import NUMBER_WORDS, formulas
 from engine.translation.negations import negation_lost
 from engine.translation.quantities import NUMBER, digits, localised, unit_at
@@ -33,6 +34,7 @@ class Span(NamedTuple):
     inline: str | None
     """What a model reads in its place at first; None if only a placeholder will do."""
     kept: Callable[[str], bool]
+    inflects: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,9 @@ class Guard:
         ]
         for occurrence in finder.find(text) if finder else ():
             if (fixed := _fixed(occurrence, request)) is not None:
-                spans.append(_term(occurrence, fixed, all(each.can_copy(fixed) for each in translators)))
+                spans.append(
+                    _term(occurrence, fixed, all(each.can_copy(fixed) for each in translators), target)
+                )
         for word in _foreign(text, source):
             # A word need only be read by the first model; a symbol has to pass through them all.
             readers = translators if _is_symbol(word[0], source) else translators[:1]
@@ -76,7 +80,8 @@ class Guard:
         for number in NUMBER.finditer(text):
             if written := localised(number[0], source, target):
                 self._numbers[digits(written)] = written
-            spans.append(_quantity(number, written or number[0], request))
+            if not text.startswith(("月", "월"), number.end()):  # other languages call a month by its name
+                spans.append(_quantity(number, written or number[0], request))
         self._spans: list[Span] = []
         for span in spans:
             if all(span.end <= other.start or other.end <= span.start for other in self._spans):
@@ -109,6 +114,11 @@ class Guard:
     def lost(self, translation: str) -> list[Span]:
         return [span for span in self._spans if not span.kept(translation)]
 
+    @property
+    def terms(self) -> list[str]:
+        """The fixed translations that may change their form."""
+        return list(dict.fromkeys(span.literal for span in self._spans if span.inflects))
+
     def lost_negation(self, translation: str) -> bool:
         return negation_lost(self.request.text, self.request.source, translation, self.request.target)
 
@@ -121,18 +131,20 @@ class Guard:
     def misleads(self, translation: str) -> bool:
         return self.lost_negation(translation) or self.loop(translation) is not None
 
+    def runs_on(self, translation: str) -> bool:
+        """A few words in, and a sentence out: the model repeats itself or makes something up."""
+        said = self.request.text.split()
+        return self.request.source not in UNSPACED and len(translation.split()) > 2 * len(said) + 2
+
+    def echoes(self, translation: str) -> bool:
+        # Names and abbreviations rightly stay as they are, so only words in lower case count.
+        said = set(_PLAIN_WORD.findall(self.request.text))
+        return bool(said) and len(said & set(_PLAIN_WORD.findall(translation))) > 0.7 * len(said)
+
     def faults(self, translation: str) -> int:
         """How bad a translation is, as far as that can be told without understanding it."""
-        text = self.request.text
-        # A few words in, and a sentence out: the model repeats itself or makes something up.
-        invented = (
-            self.request.source not in UNSPACED and len(translation.split()) > 2 * len(text.split()) + 2
-        )
-        # Names and abbreviations rightly stay as they are, so only words in lower case count.
-        said = set(_PLAIN_WORD.findall(text))
-        echoed = bool(said) and len(said & set(_PLAIN_WORD.findall(translation))) > 0.7 * len(said)
         lost = len(self.lost(translation)) + 2 * self.misleads(translation)
-        return lost + invented + echoed + (not translation)
+        return lost + self.runs_on(translation) + self.echoes(translation) + (not translation)
 
 
 def _foreign(text: str, lang: str) -> Iterator[re.Match[str]]:
@@ -159,34 +171,20 @@ def _fixed(occurrence: Occurrence, request: Request) -> str | None:
     fixed = rendering(term, request.target)
     said = spellings(term).get(request.source, "").split()
     noun = request.source == "de" and bool(said) and said[-1][0].isupper()
-    if fixed and noun and occurrence.ending in ("e", "n", "en") and request.target == "en":
-        return _english_plural(fixed)
-    return fixed
-
-
-def _english_plural(noun: str) -> str:
-    if re.search(r"[^su]s$| of ", noun):
-        return noun
-    return re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(s|x|ch|sh)$", r"\1e", noun)) + "s"
+    plural_endings = ("s", "es") if request.source != "de" else ("e", "n", "en") if noun else ()
+    is_plural = occurrence.ending in plural_endings
+    return inflection.plural(fixed, request.target) if fixed and is_plural else fixed
 
 
 def _literal(start: int, end: int, literal: str) -> Span:
     return Span(start, end, literal, None, lambda translation: literal in translation)
 
 
-def _term(occurrence: Occurrence, fixed: str, writable: bool) -> Span:
+def _term(occurrence: Occurrence, fixed: str, writable: bool, lang: str) -> Span:
     exact = occurrence.term.keep
-    # The translation may inflect the term, and join it to a compound.
-    pattern = re.compile(
-        re.escape(fixed) if exact else r"\w{0,2}[\s-]".join(re.escape(_stem(word)) for word in fixed.split()),
-        re.NOFLAG if exact else re.IGNORECASE,
-    )
-    kept = lambda translation: bool(pattern.search(translation))  # noqa: E731
-    return Span(occurrence.start, occurrence.end, fixed, fixed if writable else None, kept)
-
-
-def _stem(word: str) -> str:
-    return re.sub(r"(?<=[a-zäöü]{4})e[rs]$", "e", word) if word.islower() else word
+    found = re.compile(re.escape(fixed)) if exact else inflection.pattern(fixed, lang)
+    kept = lambda translation: bool(found.search(translation))  # noqa: E731
+    return Span(occurrence.start, occurrence.end, fixed, fixed if writable else None, kept, not exact)
 
 
 def _quantity(number: re.Match[str], written: str, request: Request) -> Span:

@@ -17,11 +17,11 @@ from engine.translation.translator import Hypothesis, Request
 class Policy:
     loose: int = 2
     """So many of the last words on show may be changed by the next pass."""
-    loyalty: float = 0.1
+    loyalty: float = 0.15
     """What a hypothesis gains, in mean log probability, for each word on show that it keeps."""
     doubt: float = 0.15
     """Last words wait for another pass unless all hypotheses this close to the best have them."""
-    most_held: int = 2
+    most_held: int = 1
     """But no more than this many wait."""
     margin: int = 3
     """Words stay tentative this far before the end of what translates stable speech."""
@@ -35,7 +35,11 @@ _GERMAN_LEADING_ON = """
     seine seinen seinem seiner diese dieser diesen diesem dieses sehr
 """
 # German keeps its verb and its negation for the end, and its articles double as pronouns.
-POLICIES = {"de": Policy(loose=1, loyalty=0.05, doubt=0.3, leading_on=frozenset(_GERMAN_LEADING_ON.split()))}
+POLICIES = {
+    "de": Policy(
+        loose=1, loyalty=0.05, doubt=0.05, most_held=2, leading_on=frozenset(_GERMAN_LEADING_ON.split())
+    )
+}
 
 # One word says too little to translate.
 FEWEST_WORDS = 2
@@ -51,6 +55,10 @@ class LiveLine:
         self._policy = policy or POLICIES.get(source.lang, Policy())
         self.closed = False
         self.sent: Caption | None = None
+        self.forced = False
+        """A sentence of it had to begin with words that were on show."""
+        self.is_asked_whole = False
+        """The last request that went to a server was for a whole sentence."""
         # The line is translated piece by piece, each a sentence.
         self._offset = 0
         self._done = ""

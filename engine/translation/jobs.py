@@ -1,12 +1,10 @@
 """Texts to translate on spare capacity, a few sentences at a time."""
 
-from functools import reduce
-
 from engine.bus.messages import Translate
 from engine.glossary import TermFinder
 from engine.translation.library import Route
 from engine.translation.pipeline import Task, translate
-from engine.translation.sentences import joined, sentences
+from engine.translation.sentences import all_joined, sentences
 from engine.translation.translator import Request
 
 # Characters in one batch: little while a live line may come to wait behind it.
@@ -16,6 +14,8 @@ HURRIED_BATCH, BATCH = 250, 1500
 class Job:
     def __init__(self, order: Translate) -> None:
         self.name, self.pair, self._order = order.job, (order.source, order.target), order
+        self.is_away = False
+        """A server is working on its batch."""
         self._texts: list[list[list[str]]] = []
         self._waiting: list[str] | None = None
         self._finder: TermFinder | None = None
@@ -42,8 +42,6 @@ class Job:
 
     def translations(self) -> tuple[str, ...]:
         def whole(line: list[str]) -> str:
-            return reduce(
-                lambda text, sentence: joined(text, self._translated[sentence], self.pair[1]), line, ""
-            )
+            return all_joined((self._translated[sentence] for sentence in line), self.pair[1])
 
         return tuple("\n".join(map(whole, text)) for text in self._texts)

@@ -3,8 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
-from itertools import permutations
+from collections.abc import Callable, Collection
+from itertools import permutations, product
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -14,17 +14,21 @@ from engine.bus.messages import RouteInfo
 from engine.errors import AudimaxError
 from engine.languages import english_name
 from engine.models import store
-from engine.models.catalogue import LANGUAGES, TRANSLATION_MODELS, Model, find
+from engine.models.catalogue import TRANSLATION_MODELS, Model, find
 from engine.models.device import Device
 from engine.models.store import ModelUnavailable
 from engine.settings import EngineSettings
 from engine.translation.availability import obstacles
+from engine.translation.chat_client import ENDPOINT
 from engine.translation.dialects import dialect_of
-from engine.translation.endpoint import ENDPOINT, Endpoint
+from engine.translation.downloads import Downloads
+from engine.translation.endpoint import Endpoint
 from engine.translation.generator import Generator
-from engine.translation.ranking import Leg, Plan, Ranking
+from engine.translation.offer import Offer, names
+from engine.translation.ranking import SCORED, Leg, Plan, Ranking
 from engine.translation.seq2seq import Seq2Seq
-from engine.translation.translator import Request, Translator
+from engine.translation.translator import Translator
+from engine.translation.warming import warm_up
 
 log = logging.getLogger(__name__)
 
@@ -44,8 +48,10 @@ class Library:
     ) -> None:
         self._settings, self._device, self._changed = settings, device, changed
         self._endpoint = Endpoint(settings) if settings.translation_url else None
-        self._extras = [Model(ENDPOINT, "", rank=-1)] if self._endpoint else []
-        self._ranking = Ranking([*TRANSLATION_MODELS, *self._extras], device)
+        self._extras = {ENDPOINT: Model(ENDPOINT, "", rank=-1)} if self._endpoint else {}
+        self._rank()
+        self._downloads = Downloads(settings, self._tell)
+        self._prefetching, self._telling = threading.Lock(), threading.Lock()
         self.version = 0
         """Changes whenever a pair's best route may have changed."""
         self._obstacles = {
@@ -74,7 +80,7 @@ class Library:
     def routes(self) -> tuple[RouteInfo, ...]:
         self._await(self._chosen_tried, HUB_PATIENCE_S)
         self._await(self._surveyed, ANNOUNCING_PATIENCE_S)
-        self._announced = self._routes()
+        self._announced = self._offer().routes()
         return self._announced
 
     def obstacles(self) -> dict[str, str]:
@@ -86,38 +92,55 @@ class Library:
         """The best plan whose models can be had."""
         self._await(self._surveyed, HUB_PATIENCE_S)
         self._chosen_tried.wait()
-        if not self._usable(source, target):
+        if not (offer := self._offer()).plans(source, target):
             self._surveyed.wait()
-        if plan := self._usable(source, target):
-            return plan
+            offer = self._offer()
+        if plans := offer.plans(source, target):
+            return plans[0]
         pair = f"{english_name(source)} to {english_name(target)}"
         raise AudimaxError(
-            f"Translation from {pair} is not offered. {self._note(source, target) or 'No model has it.'}"
+            f"Translation from {pair} is not offered. {offer.note(source, target) or 'No model has it.'}"
         )
 
-    def load(self, source: str, target: str) -> Route:
-        """Fetch, load and warm up the best route, going down the ranking past models that fail."""
+    def load(self, source: str, target: str, patient: bool = True) -> Route:
+        """Fetch, load and warm up the best route, going down the ranking past models that fail.
+
+        Unless `patient`, a route that can be had sooner stands in while the best is fetched.
+        """
         while True:
-            plan = self.plan(source, target)
+            best, offer = self.plan(source, target), self._offer()
+            plan = best if patient else offer.soonest(offer.plans(source, target) or [best])
             try:
                 route = tuple((leg, self._translator(leg)) for leg in plan)
             except ModelUnavailable as error:
                 self.set_aside(error.name, error.cause)
                 continue
-            note = self._note(source, target)
-            models = " and ".join(leg.model for leg in plan)
-            if self._logged.get((source, target)) == plan:
-                return route
-            self._logged[source, target] = plan
-            log.log(
-                logging.WARNING if note else logging.INFO,
-                "Translating %s to %s with %s. %s",
-                source,
-                target,
-                models,
-                note,
-            )
+            if plan != best:
+                _in_background(self._fetch, best)
+            if self._logged.get((source, target)) != plan:
+                self._logged[source, target], note = plan, offer.note(source, target)
+                level, models = logging.WARNING if note else logging.INFO, " and ".join(names(plan))
+                log.log(level, "Translating %s to %s with %s. %s", source, target, models, note)
             return route
+
+    def prefetch(self, pairs: Collection[tuple[str, str]]) -> None:
+        """In the background, one model at a time. Where a server translates, those that stand in for it."""
+
+        def fetch(pair: tuple[str, str], stand_in: bool) -> None:
+            while not self._stopped.is_set():
+                offer = self._offer()
+                plans = [plan for plan in offer.plans(*pair) if ENDPOINT not in names(plan)]
+                if not plans or self._fetch(offer.soonest(plans) if stand_in else plans[0]):
+                    return
+
+        def fetch_all() -> None:
+            self._surveyed.wait()
+            with self._prefetching:
+                for stand_in, pair in product((True, False), pairs):
+                    fetch(pair, stand_in)
+
+        self.refresh()
+        _in_background(fetch_all)
 
     def require_chosen(self) -> None:
         """A model that was asked for by name is not replaced in silence."""
@@ -129,7 +152,7 @@ class Library:
         newly = name not in self._obstacles
         self._obstacles = self._obstacles | {name: cause}
         if name == ENDPOINT and newly:
-            threading.Thread(target=self._await_endpoint, name="endpoint watch", daemon=True).start()
+            _in_background(self._await_endpoint)
         self._announce()
 
     def stop(self) -> None:
@@ -138,11 +161,14 @@ class Library:
     def _try_endpoint(self) -> None:
         assert self._endpoint
         try:
-            self._endpoint.translate([Request("en", "de", "Good morning.")])
+            self._endpoint.connect()
         except ModelUnavailable as error:
             self._obstacles = self._obstacles | {ENDPOINT: error.cause}
         else:
+            pairs = " ".join(map("-".join, permutations(self._endpoint.languages, 2)))
             self._loaded[ENDPOINT] = self._endpoint
+            self._extras[ENDPOINT] = Model(ENDPOINT, "", rank=-1, pairs=pairs)
+            self._rank()
             self._obstacles = {name: cause for name, cause in self._obstacles.items() if name != ENDPOINT}
 
     def _await_endpoint(self) -> None:
@@ -152,7 +178,7 @@ class Library:
 
     def _start_survey(self) -> None:
         self._survey_began, self._surveyed = time.monotonic(), threading.Event()
-        threading.Thread(target=self._survey, name="model survey", daemon=True).start()
+        _in_background(self._survey)
 
     def _await(self, done: threading.Event, patience_s: float) -> None:
         done.wait(max(0.0, self._survey_began + patience_s - time.monotonic()))
@@ -165,7 +191,7 @@ class Library:
             if self._settings.translation_model and not self._chosen:
                 self._adopt(self._settings.translation_model)
             self._chosen_tried.set()
-            listed = [model for model in self._ranking.models.values() if model not in self._extras]
+            listed = [model for model in self._ranking.models.values() if model.name not in self._extras]
             found = obstacles(listed, self._settings)
             self._obstacles = found | {name: why for name, why in self._obstacles.items() if name == ENDPOINT}
         finally:
@@ -195,9 +221,12 @@ class Library:
             if entry
             else Model(name, "", rank=0, pairs=pairs)
         )
-        self._extras.append(chosen)
-        self._ranking = Ranking([*TRANSLATION_MODELS, *self._extras], self._device)
+        self._extras[name] = chosen
+        self._rank()
         self._obstacles = {other: cause for other, cause in self._obstacles.items() if other != name}
+
+    def _rank(self) -> None:
+        self._ranking = Ranking([*TRANSLATION_MODELS, *self._extras.values()], self._device)
 
     def _open(self, name: str, tags: dict[str, str]) -> tuple[Translator, str]:
         folder = store.obtain(name, self._settings)
@@ -212,42 +241,45 @@ class Library:
     def _translator(self, leg: Leg) -> Translator:
         if translator := self._loaded.get(leg.model):
             return translator
-        store.obtain(leg.model, self._settings)  # outside the lock: a download holds up no other language
+        self._obtain(leg.model)  # outside the lock: a download holds up no other language
         with self._loading:
             if not (translator := self._loaded.get(leg.model)):
-                translator, _ = self._open(leg.model, self._ranking.models[leg.model].tags)
-                try:
-                    translator.translate([Request(leg.source, leg.target, "OK")])
-                except (RuntimeError, ValueError) as error:
-                    raise ModelUnavailable(leg.model, error) from error
+                model = self._ranking.models[leg.model]
+                translator, _ = self._open(leg.model, model.tags)
+                warm_up(translator, leg, strict=model.rank == SCORED)
                 self._loaded[leg.model] = translator
             return translator
 
-    def _usable(self, source: str, target: str) -> Plan | None:
-        plans = self._ranking.plans(source, target)
-        return next((plan for plan in plans if not any(leg.model in self._obstacles for leg in plan)), None)
+    def _obtain(self, name: str) -> None:
+        if name not in self._extras and self._downloads.obtain(name):
+            self._announce()
 
-    def _note(self, source: str, target: str) -> str:
-        """Why the plans that rank higher are not used."""
-        in_the_way = self._obstacles
-        passed_over: dict[str, dict[str, None]] = {}
-        for plan in self._ranking.plans(source, target):
-            blocked = [leg.model for leg in plan if leg.model in in_the_way]
-            if not blocked:
-                break
-            passed_over.setdefault(in_the_way[blocked[0]], {})[blocked[0]] = None
-        notes = [f"Unavailable: {', '.join(names)} ({cause})." for cause, names in passed_over.items()]
-        return " ".join([str(self._chosen_error), *notes] if self._chosen_error else notes)
+    def _fetch(self, plan: Plan) -> bool:
+        try:
+            for name in names(plan):
+                self._obtain(name)
+        except ModelUnavailable as error:
+            log.warning("%s", error)
+            self.set_aside(error.name, error.cause)
+            return False
+        return True
 
-    def _routes(self) -> tuple[RouteInfo, ...]:
-        return tuple(
-            RouteInfo(source, target, tuple(leg.model for leg in plan), self._note(source, target))
-            for source, target in permutations(LANGUAGES, 2)
-            if (plan := self._usable(source, target))
-        )
+    def _offer(self) -> Offer:
+        models, settings = self._ranking.models, self._settings
+        at_hand = {name for name in models if name in self._extras or store.cached(name, settings)}
+        remark = str(self._chosen_error or "")
+        return Offer(self._ranking, self._obstacles, at_hand, dict(self._downloads.percent), remark)
 
     def _announce(self) -> None:
         self.version += 1
-        if self._announced is not None and self._announced != (routes := self._routes()):
-            self._announced = routes
-            self._changed()
+        self._tell()
+
+    def _tell(self) -> None:
+        with self._telling:
+            if self._announced is not None and self._announced != (routes := self._offer().routes()):
+                self._announced = routes
+                self._changed()
+
+
+def _in_background(work: Callable[..., object], *arguments: object) -> None:
+    threading.Thread(target=work, args=arguments, name="model library", daemon=True).start()

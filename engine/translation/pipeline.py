@@ -2,10 +2,14 @@
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from engine.glossary import TermFinder
 from engine.translation.guard import Attempt, Guard
+from engine.translation.inflection import inflected
 from engine.translation.library import Route
+from engine.translation.sentences import all_joined, halves
+from engine.translation.seq2seq import Seq2Seq
 from engine.translation.translator import Hypothesis, Request, Translator
 
 # Stands between words that were promised as stable and the sentence said again, rightly.
@@ -62,11 +66,31 @@ def _translated(task: Task) -> Steps:
         afresh = yield from _translated(replace(task, request=replace(request, prefix="")))
         if not guard.misleads(afresh[0].text):
             return [Hypothesis(request.prefix + CORRECTION + afresh[0].text)]
+    if request.complete and not request.prefix and guard.echoes(best[0].text):
+        # A small model copies a sentence that is too much for it, and can still manage its parts.
+        parts = []
+        for part in halves(request.text):
+            parts.append((yield from _translated(replace(task, request=replace(request, text=part))))[0].text)
+        if parts and not guard.echoes(text := all_joined(parts, request.target)):
+            return [Hypothesis(text)]
     if (loop := guard.loop(best[0].text)) is not None:
         best = [Hypothesis(best[0].text[: max(loop, len(request.prefix))])]
     if request.complete and (lost := guard.lost(best[0].text)):
         return [Hypothesis(f"{best[0].text} [{', '.join(span.literal for span in lost)}]")]
-    return best
+    return _with_inflected_terms(task, guard, best)
+
+
+def _with_inflected_terms(task: Task, guard: Guard, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
+    """A model that follows instructions has inflected them itself."""
+    request, (leg, translator) = task.request, task.route[-1]
+    if not (guard.terms and isinstance(translator, Seq2Seq) and leg.source == request.source):
+        return hypotheses
+    text = hypotheses[0].text
+    for term in guard.terms:
+        text = inflected(
+            text, len(request.prefix), term, request.target, partial(translator.likeliest, request)
+        )
+    return hypotheses if text == hypotheses[0].text else [Hypothesis(text, hypotheses[0].score)]
 
 
 def _attempt(tasks: Sequence[Task], attempts: list[Attempt]) -> list[list[Hypothesis]]:

@@ -68,7 +68,10 @@ def _unit_names(lang: str) -> tuple[dict[str, str], re.Pattern[str]]:
     for kind, listed in _UNITS.items():
         for unit, symbol in (entry.split("=") for entry in listed.split()):
             symbols[symbol] = symbol
-            for form in patterns.get(f"{kind}-{unit}", {}).get("long", {}).values():
+            forms = patterns.get(f"{kind}-{unit}", {})
+            # In Chinese and Japanese the short form is a word too, and often the usual one: 秒, not 秒钟.
+            words = forms.get("short", {}).values() if lang in ("zh", "ja") else ()
+            for form in (*forms.get("long", {}).values(), *words):
                 name = re.sub(r"\s", " ", form.replace("{0}", "").strip().lower())
                 british = (
                     name.replace("meter", "metre").replace("liter", "litre").replace("percent", "per cent")

@@ -50,7 +50,8 @@ class RouteCache:
             found.wanted_at = now
 
     def route(self, pair: Pair) -> Route | AudimaxError | None:
-        return self._places[pair].outcome
+        place = self._places.get(pair)
+        return place.outcome if place else None
 
     def failed(self, routes: list[Route], error: Exception) -> None:
         """Replace a model that has become unavailable. After any other error, rest the routes briefly."""
@@ -77,7 +78,7 @@ class RouteCache:
     def _load(self, pair: Pair, place: _Place) -> None:
         version = self._library.version
         try:
-            place.outcome = self._library.load(*pair)
+            place.outcome = self._library.load(*pair, patient=False)
         except Exception as error:  # readers must be told, whatever it was
             place.outcome, place.retry_at = AudimaxError(str(error)), time.monotonic() + RETRY_S
         place.version = version

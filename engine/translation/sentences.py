@@ -1,6 +1,8 @@
 """Where text is cut for translation. Models trained on single sentences drop part of anything longer."""
 
 import re
+from collections.abc import Iterable
+from functools import reduce
 
 from engine.languages import UNSPACED
 
@@ -10,7 +12,7 @@ _CLAUSE_END = re.compile(r"[,;:،]\s+(?=\S)|[，；：、]\s*(?=\S)")
 _ABBREVIATION = re.compile(
     r"(?:^|\W)(?:\w|\d\d|Dr|Prof|Mrs?|Ms|St|Nr|Fig|Abb|Kap|bzw|ca|vgl|sog|ggf|evtl|inkl|vs|cf|al|Mme)$"
 )
-LONGEST_PIECE = 320
+LONGEST_PIECE = 420
 _UNIT = re.compile(r"\s*\S+")
 _UNSPACED_UNIT = re.compile(r"\s*(?:[A-Za-z0-9][\w.,]*?(?![A-Za-z0-9]|[.,]\d)|\S)")
 
@@ -39,6 +41,13 @@ def sentences(text: str) -> list[str]:
     return [*pieces, text[start:]] if text else []
 
 
+def halves(sentence: str) -> list[str]:
+    """Cut after the clause nearest its middle. Empty if it has only one."""
+    cuts = [match.end() for match in _CLAUSE_END.finditer(sentence)]
+    cut = min(cuts, key=lambda each: abs(2 * each - len(sentence)), default=0)
+    return [sentence[:cut].strip(), sentence[cut:]] if cut else []
+
+
 def units(text: str, lang: str) -> list[str]:
     """The words of a text, or its characters where it has no spaces. They join to the text again."""
     return (_UNSPACED_UNIT if lang in UNSPACED else _UNIT).findall(text)
@@ -47,6 +56,10 @@ def units(text: str, lang: str) -> list[str]:
 def joined(first: str, second: str, lang: str) -> str:
     space = " " if first and second and (lang not in UNSPACED or lang == "th") else ""
     return first + space + second
+
+
+def all_joined(texts: Iterable[str], lang: str) -> str:
+    return reduce(lambda first, second: joined(first, second, lang), texts, "")
 
 
 def repeats(text: str, lang: str, length: int) -> list[int]:

@@ -1,5 +1,6 @@
 """Encoder-decoder models on CTranslate2: OPUS-MT, M2M100, MADLAD-400 and T5."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from unicodedata import is_normalized
@@ -15,11 +16,13 @@ from engine.translation.translator import Hypothesis, Request
 BEAM, HURRIED_BEAM = 4, 2
 MOST_UNBATCHED = 3
 SPACE = "▁"
+_BYTES = re.compile(r"(?:<0x[0-9A-F]{2}>)+")
 
 
 class Seq2Seq:
     follows_instructions = False
     continues = True
+    remote = False
 
     def __init__(self, folder: Path, dialect: Dialect, device: Device) -> None:
         self.dialect = dialect
@@ -66,6 +69,17 @@ class Seq2Seq:
             for number, request in enumerate(requests)
         ]
 
+    def likeliest(self, request: Request, texts: Sequence[str]) -> str:
+        """Of these translations."""
+        dialect = self.dialect
+        source = dialect.source_tokens(request.text, request.source, request.target)
+        targets = [
+            dialect.opening(request.target) + dialect.target_pieces.encode(text, out_type=str)
+            for text in texts
+        ]
+        scored = self._model.score_batch([source] * len(texts), targets)
+        return max(zip(texts, scored, strict=True), key=lambda pair: sum(pair[1].log_probs))[0]
+
     def can_copy(self, text: str) -> bool:
         pieces = self.dialect.source_pieces
         return pieces.unk_id() not in pieces.encode(text) and is_normalized("NFKC", text)
@@ -74,4 +88,9 @@ class Seq2Seq:
 def _joined(prefix: str, tokens: list[str]) -> str:
     """The prefix is kept letter for letter, whatever the tokenizer would make of it."""
     rest = "".join(token for token in tokens if not token.startswith(("<extra_id_", "<pad>")))
-    return (prefix + rest.replace(SPACE, " ")).strip()
+    return (prefix + _BYTES.sub(_characters, rest).replace(SPACE, " ")).strip()
+
+
+def _characters(pieces: re.Match[str]) -> str:
+    """A model spells a character that it has no piece for in bytes."""
+    return bytes.fromhex(re.sub("<0x|>", "", pieces[0])).decode(errors="ignore")

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+Context = tuple[tuple[str, str], ...]
+"""Earlier sentences with their translations."""
+
 
 @dataclass(frozen=True)
 class Request:
@@ -16,8 +19,8 @@ class Request:
     """So many of its characters are stable. The rest may be given up to save a term or a negation."""
     complete: bool = True
     """False for the beginning of a sentence that is still being spoken."""
-    context: tuple[tuple[str, str], ...] = ()
-    """Earlier sentences with their translations, for models that can use them."""
+    context: Context = ()
+    """For models that can use it."""
     terms: tuple[tuple[str, str], ...] = ()
     """Fixed translations, for models that follow instructions."""
     hurried: bool = False
@@ -34,6 +37,8 @@ class Translator(Protocol):
     follows_instructions: bool
     continues: bool
     """Whether it honours `Request.prefix`."""
+    remote: bool
+    """Another machine does the work, so a line need not wait for the others."""
     batch: int
     """So many open lines are worth translating at once."""
 

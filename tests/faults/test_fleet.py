@@ -120,3 +120,13 @@ def test_readers_are_told_of_a_translator_that_hangs(campus, course, student, sp
     campus.bus.emit(m.Translated(campus.bus.sent(m.Translate)[0].job, ("Eins.",)))
     campus.wait(1)
     assert "failed" not in reader.last("status")
+
+
+def test_every_worker_fetches_ahead_and_the_least_that_one_can_do_is_promised():
+    sound, weak = m.RouteInfo("en", "de", ("opus",)), m.RouteInfo("en", "de", ("t5",), weak=True)
+    fleet, wanted = Workers(first={"routes": (weak,)}), m.Prefetch((("en", "de"),))
+    fleet.command(wanted)
+    for _again in range(2):
+        fleet.announce("later/1", replace(READY, routes=(sound,)))
+    assert fleet.posted == [("first/1", wanted), ("later/1", wanted)]
+    assert fleet.told[-1].routes == (weak,)

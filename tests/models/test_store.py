@@ -1,18 +1,19 @@
 """Fetching from a hub on loopback, which serves a tiny model and can be made to fail."""
 
+import hashlib
 import json
 import os
 import pickle
 import subprocess
 import sys
 import threading
-import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import ctranslate2
 import numpy as np
 import pytest
+from huggingface_hub.constants import DOWNLOAD_CHUNK_SIZE
 
 from engine.errors import AudimaxError
 from engine.models import device, store
@@ -20,6 +21,7 @@ from engine.models.checkpoint import Checkpoint
 from engine.models.tensors import widened
 from engine.settings import EngineSettings
 from tests.models import tiny
+from tests.support.servers import until
 
 NAME, COMMIT = "campus/tiny-en-de", "c" * 40
 
@@ -39,16 +41,24 @@ class Hub(BaseHTTPRequestHandler):
             body = json.dumps({"id": NAME, "sha": COMMIT, "siblings": files}).encode()
         else:
             body = (hub.folder / name).read_bytes()
-        self.send_response(200)
+        digest, first = (
+            hashlib.sha256(body).hexdigest(),
+            int(self.headers.get("Range", "=0-").split("=")[1][:-1]),
+        )
+        hub.ranges += [first] * bool(first)
+        self.send_response(206 if first else 200)
+        if first:
+            self.send_header("Content-Range", f"bytes {first}-{len(body) - 1}/{len(body)}")
+        body = body[first:]
         for header, value in (
             ("Content-Length", len(body)),
-            ("ETag", f'"{zlib.crc32(body):040x}"'),
+            ("ETag", f'"{digest if name == "model.safetensors" else digest[:40]}"'),
             ("X-Repo-Commit", COMMIT),
         ):
             self.send_header(header, value)
         self.end_headers()
         if self.command == "GET" and name == "model.safetensors" and not hub.go_on.is_set():
-            self.wfile.write(body[:1000])
+            self.wfile.write(body[:-1000])
             hub.halfway.set()
             hub.go_on.wait(30)
         elif self.command == "GET":
@@ -64,6 +74,7 @@ def hub(tmp_path):
         server.folder, server.status, server.requests = tiny.write("marian", tmp_path / "hub"), 200, []
         server.halfway, server.go_on = threading.Event(), threading.Event()
         server.go_on.set()
+        server.ranges = []
         server.models_dir = tmp_path / "models"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -102,19 +113,27 @@ def test_concurrent_starts_download_once_and_later_ones_need_no_hub(hub):
     assert hub.requests == []
 
 
-def test_a_killed_download_leaves_nothing_broken(hub):
+@pytest.mark.parametrize("damaged", [False, True])
+def test_a_killed_download_leaves_nothing_broken_and_goes_on_where_it_was(hub, damaged):
+    with (hub.folder / "model.safetensors").open("ab") as weights:
+        weights.write(bytes(2 * DOWNLOAD_CHUNK_SIZE))  # so that some of it is written before the end
     hub.go_on.clear()
     process = start(hub, "fetch", NAME)
     assert hub.halfway.wait(20)
+    [begun] = until(lambda: [each for each in hub.models_dir.rglob("*.safetensors") if each.stat().st_size])
     process.kill()
     process.communicate()
     assert store.cached(NAME, EngineSettings(models_dir=hub.models_dir)) is None
+    size = begun.stat().st_size
+    if damaged:
+        begun.write_bytes(bytes(size))
 
     hub.go_on.set()
     folder, progress, _ = run(hub, "fetch", NAME)
     assert f"Downloading {NAME}" in progress
     assert ctranslate2.contains_model(folder.strip())
-    assert not list(hub.models_dir.rglob("*.incomplete"))
+    assert (hub.ranges, hub.requests.count(("GET", "model.safetensors"))) == ([size], 2 + damaged)
+    assert not list(hub.models_dir.rglob("*.safetensors"))
 
 
 def test_a_refusal_is_one_line_with_its_cause(hub):

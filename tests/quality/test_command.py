@@ -193,3 +193,12 @@ def test_the_captions_command_times_paced_audio_from_its_start():
     assert 3 < last.seen < 2 + time.monotonic() - started
     rushed = subprocess.run(command, input=audio * 2, capture_output=True).stdout
     assert b'"text"' in rushed and b'"seen"' not in rushed
+
+
+@pytest.mark.parametrize("kind", ["txt", "srt", "vtt"])
+def test_direction_marks_are_no_errors(evaluate, kind):
+    said = "Python هي لغة برمجة."
+    found = evaluate(
+        "".join(WRITERS[kind]([line(0, said, lang="ar")], "ar", "talk")), reference=said, lang="ar"
+    )
+    assert (found["wer"], found["chrf"]) == (0, 100)

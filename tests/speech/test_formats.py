@@ -4,8 +4,9 @@ from xml.etree import ElementTree
 import pysubs2
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
-from engine.caption import Caption
+from engine.caption import Caption, Word
 from engine.cues import cues
 from engine.formats import WRITERS
 
@@ -58,3 +59,28 @@ def test_markup_in_captions_stays_text():
     assert "a &lt;b&gt; &amp; c --&gt; d" in written("vtt", text)
     [event] = pysubs2.SSAFile.from_string(written("srt", text), format_="srt")
     assert event.text.replace("\u2060", "") == text
+
+
+@given(
+    st.integers(0, 44),
+    st.sampled_from(["3.5公里", "1,200 米", "百分之二十五", "2024年", "-40°C", "5米每秒"]),
+    st.booleans(),
+)
+def test_no_row_ends_inside_a_number_or_before_its_unit(before, quantity, timed):
+    [line] = lines(f"{'学' * before}{quantity}{'学' * (44 - before)}", lang="zh", seconds=9)
+    if timed:
+        line = replace(
+            line, words=tuple(Word(each, at / 6, (at + 1) / 6, 1) for at, each in enumerate(line.text))
+        )
+    assert any(quantity in row for cue in cues([line]) for row in cue.rows)
+
+
+def test_a_right_to_left_line_stays_so_when_it_begins_with_a_latin_term():
+    said = [*lines("Python هي لغة برمجة.", lang="ar"), *lines("", "Plain.")]
+    srt, vtt, txt, ttml = (
+        "".join(WRITERS[name](said, "ar", "talk")) for name in ("srt", "vtt", "txt", "ttml")
+    )
+    assert "\n\u200f\u202bPython هي لغة برمجة.\u202c\n" in srt and "\nPlain." in srt
+    assert "\n\u200fPython" in vtt and txt == "\u200fPython هي لغة برمجة.\nPlain.\n"
+    paragraphs = ElementTree.fromstring(ttml).findall(".//{*}p")
+    assert [each.get("{http://www.w3.org/ns/ttml#styling}direction") for each in paragraphs] == ["rtl", None]

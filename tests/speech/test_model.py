@@ -15,6 +15,7 @@ from engine.languages import language_code
 from engine.models import prefix
 from engine.models.device import Device
 from engine.models.store import obtain
+from engine.passages import as_one, passages
 from engine.settings import EngineSettings
 from engine.speech import loading
 from engine.speech.encoding import on_cpu, part_of
@@ -96,7 +97,7 @@ def test_whisper_translates_each_line_of_a_recording_from_its_own_audio(driver, 
     translate, sound = whisper.translate, as_samples(b"".join(read_audio(path)))
     monkeypatch.setattr(whisper, "translate", lambda batch: asked.extend(batch) or translate(batch))
     captions = list(interpreted(transcribe(read_audio(path), "de", whisper), read_audio(path), whisper))
-    german, english = captions[::2], captions[1::2]
+    german, english = ([c for c in captions if c.lang == lang] for lang in ("de", "en"))
     assert [(c.id, c.start, "en", "de") for c in german] == [
         (c.id, c.start, c.lang, c.source) for c in english
     ]
@@ -104,7 +105,7 @@ def test_whisper_translates_each_line_of_a_recording_from_its_own_audio(driver, 
     german, english = ([line for line in lines if not line.mark] for lines in (german, english))
     # What whisper-tiny makes of this voice is English, but has little to do with what was said.
     assert len({line.text for line in english}) == len(german) > 1 and all(c.text.isascii() for c in english)
-    for line, request in zip(german, asked, strict=True):
+    for line, request in zip(map(as_one, passages(german)), asked, strict=True):
         start, end = (int(max(0, s) * SAMPLE_RATE) for s in (line.start - MARGIN_S, line.end + MARGIN_S))
         assert request.task == "translate" and np.array_equal(request.audio, sound[start:end])
 

@@ -18,6 +18,9 @@ GLOSSARY = (
     Term("Körper", "de", {"en": "field"}),
     Term("Eigenwert", "de", {"en": "eigenvalue"}),
     Term("set", "en", {"de": "Menge"}),
+    Term("state", "en", {"de": "Zustand"}),
+    Term("theorem", "en", {"de": "Satz"}),
+    Term("finite group", "en", {"de": "endliche Gruppe"}),
     Term("Random Forest", keep=True),
 )
 CASES = [
@@ -27,6 +30,10 @@ CASES = [
     ("de", "Es sind 1.200 Meter bei 3,5 Prozent.", r"1,200 m.* 3\.5 ?(%|per)"),
     ("de", "Diese Methode funktioniert bei großen Zahlen leider nicht.", "not|n't"),
     ("en", "Every finite field is perfect.", "Körper"),
+    ("en", "How many states do we have?", "viele Zustände "),
+    ("en", "We go between two states.", "zwischen zwei Zuständen"),
+    ("en", "The proof of the theorem is short.", "des Satzes"),
+    ("en", "In a finite group this is true.", "einer endlichen Gruppe"),
     ("en", "We set the value of this set.", "^Wir (?!Menge).*Menge"),
     ("en", "Then a random forest makes the choice.", "Random Forest"),
     ("en", "The area is pi times r squared here.", "π × r²"),
@@ -94,3 +101,11 @@ def test_through_english():
     )
     assert [leg.target for leg, _ in route] == ["en", "fr"]
     assert re.match(r"Le corps .*8 éléments", best.text)
+
+
+def test_a_sentence_that_the_model_only_copies_is_translated_in_parts(ask):
+    said = (
+        "Simultaneous speech translation, or SIMULST, is the process of translating spoken language into a "
+        "text in another language in real time and enabling cross-language communication."
+    )
+    assert "Echtzeit" in ask(Request("en", "de", said))[0].text

@@ -1,5 +1,7 @@
 """The parts that need no model."""
 
+import csv
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -7,14 +9,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.glossary import Term, TermFinder
-from engine.models import download
-from engine.models.catalogue import LANGUAGES, M2M100_LANGUAGES, TRANSLATION_MODELS
+from engine.models import catalogue, download
+from engine.models.catalogue import LANGUAGES, M2M100_LANGUAGES, TRANSLATION_MODELS, find
 from engine.models.device import Device
 from engine.settings import EngineSettings
+from engine.translation import seq2seq
 from engine.translation.availability import obstacles
 from engine.translation.formulas import formulas
 from engine.translation.guard import Guard
 from engine.translation.incremental import LiveLine, Policy
+from engine.translation.inflection import plural
 from engine.translation.quantities import localised
 from engine.translation.ranking import Ranking
 from engine.translation.sentences import LONGEST_PIECE, sentences, units
@@ -158,19 +162,71 @@ def test_finding_terms(lang, text, expected):
     assert [text[found.start : found.end] for found in TermFinder(glossary, lang).find(text)] == expected
 
 
-def best(source, target, card_gb=0):
-    return [
-        leg.model.rpartition("/")[2]
-        for leg in Ranking(TRANSLATION_MODELS, Device(memory_gb=card_gb)).plans(source, target)[0]
-    ]
+def best(source, target, device):
+    plans = Ranking(TRANSLATION_MODELS, device).plans(source, target)
+    return [leg.model.rpartition("/")[2] for plan in plans[:1] for leg in plan]
 
 
-def test_the_ranking():
-    assert best("de", "fr") == ["opus-mt-de-fr"]
-    assert best("de", "zh") == ["opus-mt-de-en", "opus-mt-en-zh"]
-    assert best("de", "fa") == ["m2m100_418M"]
-    assert best("de", "zh", card_gb=15) == ["madlad400-3b-mt"]
-    assert best("de", "zh", card_gb=7.6) == best("de", "zh")
+@pytest.mark.parametrize(
+    ("pair", "on_a_processor", "on_a_card"),
+    [
+        ("de-pl", ["opus-mt-de-pl"], None),
+        ("de-zh", ["opus-mt-de-en", "opus-mt-en-zh"], None),
+        ("de-fa", ["m2m100_418M"], None),
+        ("en-hi", ["m2m100_418M"], None),
+        ("en-ur", ["m2m100_418M"], None),
+        ("en-uk", ["opus-mt-tc-big-en-zle"], None),
+        ("en-fr", ["opus-mt-en-fr"], ["opus-mt-tc-big-en-fr"]),
+        ("de-ta", [], ["madlad400-3b-mt"]),
+    ],
+)
+def test_the_ranking(pair, on_a_processor, on_a_card):
+    assert best(*pair.split("-"), Device()) == on_a_processor
+    assert best(*pair.split("-"), Device("cuda", memory_gb=15)) == (on_a_card or on_a_processor)
+
+
+def test_weak_routes_are_known_and_unusable_ones_are_no_fallback():
+    ranking = Ranking(TRANSLATION_MODELS, Device())
+    weak = {
+        target: [ranking.is_weak(plan) for plan in ranking.plans("en", target)]
+        for target in ("de", "ur", "zh")
+    }
+    assert weak == {"de": [False, False, True], "ur": [True], "zh": [False, False]}
+
+
+def test_models_with_several_targets_are_told_which():
+    tags = {name: find(f"Helsinki-NLP/opus-mt-{name}").tags for name in ("en-bg", "en-zh", "tc-big-en-zle")}
+    assert tags == {
+        "en-bg": {"bg": ">>bul<<"},
+        "en-zh": {"zh": ">>cmn_Hans<<"},
+        "tc-big-en-zle": {"ru": ">>rus<<", "uk": ">>ukr<<"},
+    }
+
+
+def test_every_score_has_its_source_and_its_model():
+    rows = list(csv.DictReader(Path(catalogue.__file__).with_name("scores.csv").read_text().splitlines()))
+    assert all(
+        "-MT-leaderboard/" in row["source"] and row["pair"] in find(row["model"]).scores for row in rows
+    )
+
+
+def test_byte_pieces_become_characters():
+    assert seq2seq._joined("Es", ["▁", "<0xEA>", "<0xB0>", "<0x80>", "▁und", "<0xEA>", "."]) == "Es 가 und."
+
+
+@pytest.mark.parametrize(
+    ("lang", "terms", "expected"),
+    [
+        ("de", "Zahl, Eigenraum, Vektor, Feld, Teil", "Zahlen, Eigenräume, Vektoren, Felder, Teile"),
+        ("de", "Regel, Winkel, endlicher Körper, CPU", "Regeln, Winkel, endliche Körper, CPU"),
+        ("fr", "signal, valeur propre, table de hachage", "signaux, valeurs propres, tables de hachage"),
+        ("es", "función, espacio vectorial", "funciones, espacios vectoriales"),
+        ("en", "identity, proof of work, basis", "identities, proof of work, basis"),
+        ("zh", "状态", "状态"),
+    ],
+)
+def test_plurals(lang, terms, expected):
+    assert ", ".join(plural(term, lang) for term in terms.split(", ")) == expected
 
 
 def test_every_language_is_covered_by_models_that_allow_commercial_use():
