@@ -27,6 +27,7 @@ from app.features.archive import feature as archive
 from app.features.classroom import feature as classroom
 from app.features.editing import feature as editing
 from app.features.glossary import feature as glossary
+from app.features.languages import feature as languages
 from app.features.quality import feature as quality
 from app.features.recordings import feature as recordings
 from app.features.slides import feature as slides
@@ -43,7 +44,7 @@ from engine.bus import Bus
 from engine.bus import messages as m
 from engine.bus.connect import bus_for
 
-FEATURES = (api, archive, classroom, editing, glossary, quality, recordings, slides, staff, study)
+FEATURES = (api, archive, classroom, editing, glossary, languages, quality, recordings, slides, staff, study)
 
 
 class _Templates(Environment):

@@ -67,6 +67,14 @@ def courses_of(db: Database, user_id: int) -> list[Course]:
     return fetch_all(db, Course, sql, [user_id])
 
 
+def spoken_languages(db: Database) -> list[str]:
+    """Of all courses, the commonest first."""
+    rows = db.execute("SELECT lang, other_langs FROM courses GROUP BY 1, 2 ORDER BY count(*) DESC, 1, 2")
+    return list(
+        dict.fromkeys(each for lang, others in rows for each in (lang, *expected_with(*others.split())))
+    )
+
+
 def create_course(db: Database, title: str, lang: str, lecturer_id: int | None = None) -> Course:
     title, lang, code = typed_line(title, _("Title")), language_code(lang), _unused_code(db)
     with db.atomic():

@@ -49,13 +49,13 @@ class EngineState:
         self.ready: Ready | None = None
         """The latest announcement. It outlasts a restart of the worker."""
         self.outage: Unavailable | None = Unavailable("The models are still loading.")
-        self._targets: dict[str, list[str]] = {}
+        self._routes: dict[str, dict[str, m.RouteInfo]] = {}
 
     def receive(self, message: m.Event) -> None:
         if isinstance(message, Ready):
-            self.ready, self.outage, self._targets = message, None, {}
+            self.ready, self.outage, self._routes = message, None, {}
             for route in message.routes:
-                self._targets.setdefault(route.source, []).append(route.target)
+                self._routes.setdefault(route.source, {})[route.target] = route
             publish(EngineChanged(restarted=message.first))
         elif isinstance(message, Unavailable):
             self.outage = message
@@ -89,7 +89,19 @@ class EngineState:
         return self.ready.spoken_languages if self.ready else COMMON_LANGUAGES
 
     def targets(self, spoken: str) -> list[str]:
-        return self._targets.get(spoken, [])
+        return list(self._routes.get(spoken, ()))
+
+    def weak_targets(self, spoken: str) -> list[str]:
+        return [target for target, route in self._routes.get(spoken, {}).items() if route.weak]
+
+    def awaited_targets(self, spoken: str) -> dict[str, int]:
+        """Those that nothing translates into until a download is done, with its progress in percent."""
+        routes = self._routes.get(spoken, {}).values()
+        return {
+            route.target: route.fetched
+            for route in routes
+            if route.fetched is not None and not route.stand_in
+        }
 
     def spoken_language(self, typed: str) -> str:
         """The code of a language that somebody wants to speak."""

@@ -14,7 +14,7 @@ from flask import Flask, has_request_context, request
 
 from app.core.context import settings
 from app.core.paths import APP_DIR
-from engine.languages import english_name
+from engine.languages import RIGHT_TO_LEFT, english_name
 
 LOCALES = ("en", "de", "zh")
 LOCALE_COOKIE = "interface"
@@ -93,6 +93,7 @@ def install(app: Flask) -> None:
         moment=format_moment,
         language_name=language_name,
         own_name=own_name,
+        direction=lambda lang: "rtl" if lang in RIGHT_TO_LEFT else "auto",
     )
 
 

@@ -19,6 +19,8 @@ from pydantic import (
 )
 from tzlocal import get_localzone
 
+from engine.errors import AudimaxError
+from engine.languages import language_codes
 from engine.settings import EngineSettings
 
 SmtpUrl = Annotated[AnyUrl, UrlConstraints(allowed_schemes=["smtp", "smtps"], host_required=True)]
@@ -44,6 +46,8 @@ class Settings(EngineSettings):
     """How long a kept lecture stays in the archive."""
     audio_days: int = Field(default=365, ge=1)
     """How long its audio does."""
+    reading_languages: str = ""
+    """Such as `zh,uk`: their translators are fetched ahead, like those of the courses' own languages."""
     embed_origins: str = Field(default="", pattern=r"^(https?://[\w.:-]+ ?)*$")
     """Sites that may show captions in a frame, such as the learning platform, with spaces between them."""
     metrics_token: SecretStr | None = Field(default=None, min_length=16)
@@ -71,6 +75,14 @@ class Settings(EngineSettings):
         if url and url.path not in (None, "/"):
             raise ValueError("Audimax needs a host name of its own, with no path after it")
         return url
+
+    @field_validator("reading_languages")
+    @classmethod
+    def _names_languages(cls, typed: str) -> str:
+        try:
+            return ",".join(language_codes(typed))
+        except AudimaxError as error:
+            raise ValueError(str(error)) from None
 
     @model_validator(mode="after")
     def _has_both_tls_files(self) -> Self:

@@ -3,14 +3,15 @@
 import io
 import re
 from dataclasses import dataclass
+from itertools import chain, repeat
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
 from app.lectures.transcript import KeptLine
+from engine.languages import RIGHT_TO_LEFT, with_direction
 
-RIGHT_TO_LEFT = frozenset({"ar", "fa", "he", "ps", "sd", "ur", "yi"})
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -59,9 +60,10 @@ def to_txt(document: Document) -> bytes:
     paragraphs = [f"{document.course}\n{document.subtitle}"]
     for row in document.rows:
         head = f"{'* ' if row.highlight else ''}[{clock(row.line.start)}] "
-        texts = [line.text for line in row.versions] or [row.remark]
-        texts += f"{document.note_label} {row.note}".splitlines() if row.note else []
-        paragraphs.append(head + f"\n{' ' * len(head)}".join(texts))
+        texts = [(line.text, line.lang) for line in row.versions] or [(row.remark, "")]
+        texts += [(text, "") for text in f"{document.note_label} {row.note}".splitlines() if row.note]
+        heads = chain([head], repeat(" " * len(head)))
+        paragraphs.append("\n".join(with_direction(next(heads) + text, lang) for text, lang in texts))
     return ("\n\n".join(paragraphs) + "\n").encode()
 
 

@@ -22,7 +22,7 @@ from app.lectures.documents import Document, Note, Row
 from app.lectures.events import ArchiveUsed
 from app.lectures.records import Lecture
 from app.lectures.transcript import KeptLine, kept_lines
-from app.lectures.translations import asked_language, spoken_languages, translations
+from app.lectures.translations import asked_language, spoken_languages, translations, weak_languages
 from engine.errors import AudimaxError
 from engine.formats import WRITERS
 
@@ -140,6 +140,9 @@ def _document(course: Course, lecture: Lecture, lang: str | None, rows: list[Row
     details = [lecture.title, format_moment(lecture.started_at)]
     if lang and any(row.line.source for row in rows):
         details.append(_("machine translation into %(language)s", language=language_name(lang)))
+        details += [_("its meaning is often wrong")] if lang in weak_languages(lecture) else []
+    else:
+        details.append(_("automatic transcript"))
     return Document(
         course=course.title,
         title=lecture.title,

@@ -13,6 +13,7 @@ from app.core.database import fetch_all
 from app.lectures import search_index
 from app.lectures.records import Lecture, get_lecture
 from engine.caption import Caption, Word
+from engine.passages import partners
 
 _WORDS = msgspec.json.Decoder(tuple[Word, ...])
 _PLAIN = ("id", "lang", "source", "text", "start", "end", "mark", "revision", "machine", "cut")
@@ -40,19 +41,6 @@ SPOKEN = ""
 
 def track(line: Caption) -> str:
     return line.lang if line.source else SPOKEN
-
-
-def translation_of(line: Caption, lang: str, text: str) -> Caption:
-    return Caption(
-        lang=lang,
-        id=line.id,
-        text=text,
-        stable=len(text),
-        final=True,
-        start=line.start,
-        end=line.end,
-        source=line.lang,
-    )
 
 
 def as_kept(line: Caption, **changes: Any) -> KeptLine:
@@ -128,16 +116,23 @@ def replace_lines(
     """Replace lines, or add them where their id is new. Returns the rows that changed.
 
     A spoken line with new text loses its translations, which are made anew when somebody reads them.
+    So does the other half of its sentence, whose translation may hold some of its words.
     Only where the machine has heard it better does a person's translation stay.
     A person's text keeps the machine's beside it, and the machine never replaces it. A person's
     empty spoken line is a cut, which nothing undoes; their empty translation drops that translation.
     """
+    lines = list(lines)
+    halves = _other_halves(db, lecture_id, [line for line in lines if not line.source])
 
     def rule(versions: Versions, given: list[Caption]) -> None:
+        if given[0].id in halves:
+            for lang in [lang for lang, line in versions.items() if line.source and not line.corrected]:
+                del versions[lang]
         for line in sorted(given, key=track):
-            _replace(versions, line, by == "person")
+            if line is not halves.get(line.id):
+                _replace(versions, line, by == "person")
 
-    return change_lines(db, lecture_id, lines, rule)
+    return change_lines(db, lecture_id, [*lines, *halves.values()], rule)
 
 
 def change_lines(
@@ -191,6 +186,13 @@ def with_unkept_lines(db: Database) -> list[Lecture]:
     sql = """SELECT * FROM lectures l
              WHERE NOT keep_text AND EXISTS (SELECT 1 FROM kept_lines WHERE lecture_id = l.id)"""
     return fetch_all(db, Lecture, sql)
+
+
+def _other_halves(db: Database, lecture_id: int, spoken: list[Caption]) -> dict[int, KeptLine]:
+    near = {line.id + step for line in spoken for step in (-1, 0, 1)}
+    old = {line.id: line for line in kept_lines(db, lecture_id, near, languages=(), words=False)}
+    changed = [line.id for line in spoken if line.id in old and old[line.id].text != line.text]
+    return {each: old[each] for line_id in changed for each in partners(line_id, old.get) if each in old}
 
 
 def _write(db: Database, lecture_id: int, lines: dict[int, Versions]) -> None:

@@ -12,9 +12,10 @@ from app.core.engine_state import engine_state
 from app.core.i18n import _, language_name
 from app.core.scheduler import scheduler
 from app.lectures.records import Lecture
-from app.lectures.transcript import KeptLine, keep_lines, kept_lines, translation_of
+from app.lectures.transcript import KeptLine, keep_lines, kept_lines
 from engine.errors import AudimaxError
 from engine.languages import language_code
+from engine.passages import as_one, passages, shared_out
 
 BATCH = 12
 MOST_RUNNING = 4
@@ -63,24 +64,35 @@ class Translations:
         running = len(self._jobs.running)
         for key in [key for key in self._wishes if self._jobs.may_ask(key)][: max(MOST_RUNNING - running, 0)]:
             wish, (lecture_id, lang) = self._wishes.pop(key), key
-            ids = sorted(untranslated(lecture_id, lang), key=lambda line_id: line_id < wish.near)[:BATCH]
-            if lines := kept_lines(db(), lecture_id, ids, languages=(), words=False):
+            if batch := _next_batch(lecture_id, lang, wish.near):
                 self._wishes[key] = wish  # at the back of the queue
-                lines = [line for line in lines if line.lang == lines[0].lang]
-                texts, glossary = [line.text for line in lines], course_glossary(db(), wish.course_id)
+                texts, glossary = [as_one(each).text for each in batch], course_glossary(db(), wish.course_id)
                 self._jobs.translate(
-                    key, (lines[0].lang, lang), texts, glossary, partial(self._keep, key, lines)
+                    key, (batch[0][0].lang, lang), texts, glossary, partial(self._keep, key, batch)
                 )
 
-    def _keep(self, key: Key, lines: list[KeptLine], texts: tuple[str, ...]) -> None:
+    def _keep(self, key: Key, batch: list[list[KeptLine]], texts: tuple[str, ...]) -> None:
         lecture_id, lang = key
+        asked = [line for passage in batch for line in passage]
+        kept = kept_lines(db(), lecture_id, [line.id for line in asked], languages=(), words=False)
+        unchanged = {(line.id, line.text) for line in kept}
         translated = [
+            line
+            for passage, text in zip(batch, texts, strict=True)
+            if unchanged.issuperset((line.id, line.text) for line in passage)
             # A translator has nothing to say to some lines, such as a lone symbol. They stand as spoken.
-            translation_of(line, lang, text.strip() or line.text)
-            for line, text in zip(lines, texts, strict=True)
+            for line in shared_out(passage, text.strip() or as_one(passage).text, lang)
         ]
-        keep_lines(db(), lecture_id, [*lines, *translated])
+        keep_lines(db(), lecture_id, [*asked, *translated])
         self._send_jobs()
+
+
+def _next_batch(lecture_id: int, lang: str, near: int) -> list[list[KeptLine]]:
+    """Sentences of one language. The line after the batch comes along only to complete one."""
+    ids = sorted(untranslated(lecture_id, lang), key=lambda line_id: line_id < near)[: BATCH + 1]
+    lines = kept_lines(db(), lecture_id, ids, languages=(), words=False)
+    batch = [each for each in passages(lines) if [line.id for line in each] != ids[BATCH:]]
+    return [each for each in batch if each[0].lang == batch[0][0].lang]
 
 
 def translations() -> Translations:
@@ -105,6 +117,11 @@ def offered_languages(lecture: Lecture) -> list[str]:
     spoken = spoken_languages(lecture)
     reachable = set.intersection(*({lang, *engine_state().targets(lang)} for lang in spoken))
     return sorted(reachable | complete_languages(lecture, but=reachable))
+
+
+def weak_languages(lecture: Lecture) -> list[str]:
+    """By today's models, for the language that most of it is in."""
+    return engine_state().weak_targets(spoken_languages(lecture)[0])
 
 
 def complete_languages(lecture: Lecture, but: Container[str] = ()) -> set[str]:

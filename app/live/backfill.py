@@ -8,9 +8,9 @@ from msgspec import Struct
 from app.core.context import now
 from app.core.engine_jobs import Jobs
 from app.core.engine_state import engine_state
-from app.lectures.transcript import translation_of
 from engine.caption import Caption
 from engine.glossary import Glossary
+from engine.passages import as_one, passages, shared_out
 
 BATCH = 4
 LIVE_TRANSLATION_DUE_S = 5
@@ -48,20 +48,22 @@ class Backfill:
             if self._needs(caption, lang):
                 owed[caption.id] = Owed(caption, now() + LIVE_TRANSLATION_DUE_S)
 
-    def note_revised(self, line: Caption) -> None:
+    def note_revised(self, line: Caption, but: Collection[str]) -> None:
         for lang, owed in self._owed.items():
             owed.pop(line.id, None)
-            if self._needs(line, lang):
+            if self._needs(line, lang) and lang not in but:
                 owed[line.id] = Owed(line, 0)
 
     def send_jobs(self, glossary: Glossary) -> None:
         self._glossary, moment = glossary, now()
         for lang in filter(self._jobs.may_ask, self._owed):
             if due := [owed.line for owed in self._owed[lang].values() if owed.due <= moment]:
-                due.sort(key=lambda line: -line.id)
-                lines = [line for line in due[:BATCH] if line.lang == due[0].lang]
-                texts, finish = [line.text for line in lines], partial(self._finish, lang, lines)
-                self._jobs.translate(lang, (due[0].lang, lang), texts, glossary, finish)
+                due.sort(key=lambda line: line.id)
+                newest = list(passages(due[-2 * BATCH - 1 :]))[::-1][:BATCH]
+                batch = [passage for passage in newest if passage[0].lang == due[-1].lang]
+                texts = [as_one(passage).text for passage in batch]
+                finish = partial(self._finish, lang, batch)
+                self._jobs.translate(lang, (due[-1].lang, lang), texts, glossary, finish)
 
     def stalled(self) -> set[str]:
         """The languages whose translator has taken a job and gives no answer."""
@@ -69,11 +71,12 @@ class Backfill:
             str(lang) for lang, job in self._jobs.running.items() if now() - job.sent_at > STALLED_AFTER_S
         }
 
-    def _finish(self, lang: str, lines: list[Caption], texts: tuple[str, ...]) -> None:
+    def _finish(self, lang: str, batch: list[list[Caption]], texts: tuple[str, ...]) -> None:
         owed = self._owed[lang]
-        for line, text in zip(lines, texts, strict=True):
-            if line.id in owed and owed[line.id].line == line:  # else it was revised meanwhile
-                self._store(translation_of(line, lang, text))
+        for passage, text in zip(batch, texts, strict=True):
+            if all(line.id in owed and owed[line.id].line == line for line in passage):  # else it was revised
+                for line in shared_out(passage, text, lang):
+                    self._store(line)
         self.send_jobs(self._glossary)
 
     def _needs(self, line: Caption, lang: str) -> bool:

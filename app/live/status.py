@@ -42,6 +42,10 @@ class Status(Struct, frozen=True, omit_defaults=True):
     catching_up: bool = False
     failed: list[str] = []
     """Languages that are not being translated for now."""
+    weak: list[str] = []
+    """Languages whose translation often gets the meaning wrong."""
+    awaited: dict[str, int] = {}
+    """Languages whose model is still being fetched, with the percent that has come."""
     notices: list[str] = []
     next: Coming | None = None
 
@@ -65,12 +69,11 @@ def course_status(course_id: int) -> Status:
     if session is None:
         course = courses.get_course(db(), course_id)
         lang = course.lang if course else "en"
-        return Status("idle", lang, engine_state().targets(lang), notices=notices, next=coming)
+        return Status("idle", **_languages(lang), notices=notices, next=coming)
     lecture, stream = session.lecture, session.stream
     return Status(
         shown_state(session),
-        stream.options.lang,
-        engine_state().targets(stream.options.lang),
+        **_languages(stream.options.lang),
         lecture=lecture.id,
         started_at=lecture.started_at,
         keep_text=lecture.keep_text,
@@ -82,6 +85,12 @@ def course_status(course_id: int) -> Status:
         notices=notices,
         next=coming,
     )
+
+
+def _languages(spoken: str) -> dict[str, Any]:
+    engine = engine_state()
+    offer = {"languages": engine.targets(spoken), "weak": engine.weak_targets(spoken)}
+    return {"lang": spoken, "awaited": engine.awaited_targets(spoken), **offer}
 
 
 def console_state(console: Console, status: Status) -> dict[str, Any]:

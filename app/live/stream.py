@@ -4,6 +4,7 @@ import secrets
 import statistics
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -11,9 +12,11 @@ from app.core.context import services
 from app.core.engine_state import engine_state
 from app.lectures.log import Entry, Position, live_log, track_of
 from app.live.backfill import Backfill
+from app.live.revisions import outdated, revision
 from app.live.rules import NO_AUDIO_AFTER_S
 from engine.bus import messages as m
 from engine.caption import SAMPLE_RATE, Caption
+from engine.passages import partners
 
 RETRY_AFTER_S = 10
 CONTEXT_LINES = 2
@@ -88,6 +91,8 @@ class Stream:
         """How often it has lost its worker since it last got further."""
         self._revised: set[int] = set()
         """Spoken lines whose live translation, if it is still to come, is of a text that is gone."""
+        self._partners: set[int] = set()
+        """Their other halves. A second translation of one may hold words that are gone."""
         log.save_position(lecture_id, self.position)
 
     @property
@@ -141,7 +146,7 @@ class Stream:
             self.problem, self._retry_at = FULL, self._clock()
 
     def finish_held(self) -> None:
-        """The lecture ended while there was no engine."""
+        """The lecture ended or was paused while there was no engine."""
         held = list(self._held)
         self.open(rewind=False)
         for audio in held:
@@ -230,31 +235,47 @@ class Stream:
 
     def revise(self, caption: Caption, by_machine: bool = False) -> None:
         """Replace a final line, or with empty text cut it. A spoken line's translations are made anew."""
-        spoken = self._log.line(self._lecture_id, caption.id)
+        line_at = partial(self._log.line, self._lecture_id)
+        spoken = line_at(caption.id)
         if not (spoken and spoken.final) or (caption.source and not spoken.text):
             return
-        old = self._log.line(self._lecture_id, caption.id, track_of(caption))
-        revised = _revision(caption, caption.text, old.revision if old else 0)
+        old = line_at(caption.id, track_of(caption))
+        revised = revision(caption, caption.text, old.revision if old else 0)
         changed = [revised]
-        if not caption.source:
-            self._revised.add(caption.id)
-            # What a person corrected away must not stay in other languages. After a second hearing,
-            # the old translation is better than a gap until the new one comes.
-            for each in self._log.between(self._lecture_id, caption.id, caption.id + 1)[1:]:
-                until_then = _revision(each, each.text if by_machine else "", each.revision)
-                changed.append(replace(until_then, stable=0, final=not caption.text))
-        entries = [Entry(seq, each) for seq, each in enumerate(changed, self._seq + 1)]
-        for entry in entries:
-            self._log.replace(self._lecture_id, entry)
-        self._seq = entries[-1].seq
         if caption.source:
             self._backfill.note_final(revised)
         else:
-            self._backfill.note_revised(revised)
-            if revised.text:
-                self._backfill.send_jobs(self.options.glossary)
+            halves = partners(caption.id, line_at)
+            self._partners.update(halves)
+            # With a partner the old text cannot stay: a later cut might no longer find it.
+            changed += self._renew(revised, keeps_text=by_machine and not halves, keeps_corrections=False)
+            for half in filter(None, map(line_at, halves)):
+                if half.final and half.text:
+                    changed += self._renew(half, keeps_text=False, keeps_corrections=True)
+        self._replace(changed)
+        self._backfill.send_jobs(self.options.glossary)
+
+    def _renew(self, line: Caption, keeps_text: bool, keeps_corrections: bool) -> list[Caption]:
+        """Has a spoken line translated anew, and returns what stands for its translations until then."""
+        translations = self._log.between(self._lecture_id, line.id, line.id + 1)[1:]
+        staying = {each.lang for each in translations if keeps_corrections and each.machine is not None}
+        self._revised.add(line.id)
+        self._backfill.note_revised(line, but=staying)
+        return [outdated(each, line, keeps_text) for each in translations if each.lang not in staying]
+
+    def _replace(self, captions: list[Caption]) -> None:
+        entries = [Entry(seq, each) for seq, each in enumerate(captions, self._seq + 1)]
+        for entry in entries:
+            self._log.replace(self._lecture_id, entry)
+        self._seq = entries[-1].seq
         for entry in entries:
             self._publish(entry, None)
+
+    def _take_revision(self, caption: Caption) -> None:
+        """Of the engine's own translation. A person's work stays."""
+        old = self._log.line(self._lecture_id, caption.id, caption.lang)
+        if old and old.final and not old.revision and caption.id not in self._partners:
+            self._replace([caption])
 
     def tick(self) -> None:
         self.failed_languages |= self._backfill.stalled()
@@ -262,7 +283,11 @@ class Stream:
 
     def handle(self, event: m.Event) -> None:
         match event:
-            case m.Captioned(caption=caption) if self.is_open and caption.id not in self._revised:
+            case m.Captioned(caption=caption) if not self.is_open or caption.id in self._revised:
+                pass
+            case m.Captioned(caption=caption) if caption.revision:
+                self._take_revision(caption)
+            case m.Captioned(caption=caption):
                 delay = self.delays[caption.lang if caption.source else None]
                 delay.note(caption, self.position.received / SAMPLE_RATE + self.without_audio_s)
                 if caption.lang in self.options.targets:
@@ -317,10 +342,3 @@ class Stream:
             if caption.final:
                 self._backfill.note_final(caption)
             self._publish(entry, delay)
-
-
-def _revision(caption: Caption, text: str, before: int) -> Caption:
-    if not text:  # built anew, so that no field keeps any of the words
-        kept = {name: getattr(caption, name) for name in ("lang", "id", "start", "end", "source")}
-        caption = Caption(text="", stable=0, final=True, **kept)
-    return replace(caption, stable=len(text), final=True, mark=None, revision=before + 1)

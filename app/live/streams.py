@@ -26,7 +26,9 @@ def options_of(lecture: Lecture) -> m.StreamOptions:
     course = get_course(db(), lecture.course_id)
     glossary = course_glossary(db(), lecture.course_id)
     expected = expected_with(lecture.lang, *(course.expected if course else ()))
-    return m.StreamOptions(lecture.lang, (), glossary, bool(course and course.priority), expected)
+    return m.StreamOptions(
+        lecture.lang, (), glossary, bool(course and course.priority), expected, revise=True
+    )
 
 
 def current_glossary(course_id: int) -> Glossary:
@@ -144,9 +146,9 @@ def _retry(session: Session, at_once: bool = False) -> None:
 def _resume(session: Session) -> None:
     """Its worker is gone."""
     session.stream.interrupt()
+    if session.lecture.state != "live" and session.stream.holds_audio and not engine_state().outage:
+        session.stream.finish_held()
     if session.lecture.state == "ended":
-        if session.stream.holds_audio and not engine_state().outage:
-            session.stream.finish_held()
         _refresh(session)
     else:
         open_stream(session)

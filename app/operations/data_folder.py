@@ -11,6 +11,7 @@ from app.campus.terms import schema as terms
 from app.core.database import open_file
 from app.features.classroom import schema as classroom
 from app.features.editing import schema as editing
+from app.features.languages import schema as languages
 from app.features.quality import schema as quality
 from app.features.recordings import schema as recordings
 from app.features.slides import schema as slides
@@ -28,6 +29,7 @@ SCHEMAS = (
     lectures,
     classroom,
     editing,
+    languages,
     quality,
     recordings,
     slides,

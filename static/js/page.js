@@ -9,8 +9,12 @@ export function _(message, values = {}) {
 
 export const byId = (id) => document.getElementById(id);
 
+export const RIGHT_TO_LEFT = new Set(["ar", "fa", "he", "ps", "sd", "ur", "yi"]);
+
 export function element(tag, properties = {}, ...children) {
   const created = Object.assign(document.createElement(tag), properties);
+  // Left to itself, the browser goes by the first letter, which may be that of a Latin term.
+  if (properties.dir === "auto" && RIGHT_TO_LEFT.has(properties.lang)) created.dir = "rtl";
   created.append(...children);
   return created;
 }

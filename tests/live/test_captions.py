@@ -193,6 +193,17 @@ def test_a_lecture_that_ends_while_the_engine_starts_waits_for_it(campus, ada, c
     assert kept == [("The last words.", None) if comes_back else ("", "lost")]
 
 
+def test_what_was_said_before_a_pause_while_the_engine_starts_is_captioned(campus, console):
+    campus.bus.emit(m.Unavailable("It is starting."))
+    console.audio(0)
+    console.ask("pause")
+    campus.bus.emit(READY)
+    assert [type(each) for each in campus.bus.commands[-3:]] == [m.Open, m.Audio, m.Close]
+    campus.bus.emit(m.Closed(campus.bus.stream))
+    console.ask("resume")
+    assert campus.bus.sent(m.Open)[-1].offset == 16_000
+
+
 def test_new_routes_do_not_restart_streams(campus, course, student, console):
     reader = student.read(course, lang="es")
     campus.bus.emit(replace(READY, routes=(m.RouteInfo("en", "es", ("opus",)),), first=False))
@@ -205,7 +216,9 @@ def test_the_spoken_language_can_change(campus, course, student, console):
     reader = student.read(course, lang="de", transcript=False)
     console.ask("language", lang="DE")
     campus.bus.caption(line(0, "Guten", lang="de", final=False))
-    assert campus.bus.sent(m.Configure)[-1].options == m.StreamOptions("de", expected=("de", "en"))
+    assert campus.bus.sent(m.Configure)[-1].options == m.StreamOptions(
+        "de", expected=("de", "en"), revise=True
+    )
     assert (reader.last("status")["lang"], reader.last("caption")["text"]) == ("de", "Guten")
 
 

@@ -10,6 +10,7 @@ from werkzeug.exceptions import NotFound
 from app.campus import access
 from app.campus.accounts.roles import signed_in_user
 from app.core.context import db, off_loop
+from app.core.engine_state import engine_state
 from app.core.events import publish
 from app.core.forms import read_form
 from app.core.i18n import _, local_time
@@ -23,7 +24,13 @@ from app.lectures.events import ArchiveUsed, Part
 from app.lectures.log import Entry
 from app.lectures.records import Lecture, change_lecture, kept_lectures, spoken_seconds
 from app.lectures.transcript import KeptLine, changed_since, kept_lines
-from app.lectures.translations import asked_language, offered_languages, spoken_languages, translations
+from app.lectures.translations import (
+    asked_language,
+    offered_languages,
+    spoken_languages,
+    translations,
+    weak_languages,
+)
 
 blueprint = Blueprint("archive", __name__, url_prefix="/c/<int:course_id>/lectures")
 
@@ -71,6 +78,7 @@ def lecture(course_id: int, lecture_id: int) -> ResponseReturnValue:
         course=shown,
         lecture=kept,
         languages=[lang for lang in offered_languages(kept) if [lang] != spoken],
+        weak=weak_languages(kept),
         standing=access.standing(signed_in_user(), course_id),
     )
 
@@ -91,6 +99,8 @@ def lines(course_id: int, lecture_id: int) -> dict[str, Any]:
     lang = asked_language(kept, asked.get("lang"))
     if lang and (missing := translations().want(kept, lang, asked.get("near", type=int))):
         answer |= {"missing": missing, "stuck": translations().is_stuck(kept, lang)}
+        if lang in (awaited := engine_state().awaited_targets(kept.lang)):
+            answer["fetched"] = awaited[lang]
     ids = changed_since(db(), kept.id, since) if since is not None and 0 <= since <= kept.version else None
     changed = kept_lines(db(), kept.id, ids, languages=[lang] if lang else (), words=False)
     return answer | {"whole": ids is None, "captions": off_loop(_for_page, changed) if changed else []}

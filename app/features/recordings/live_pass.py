@@ -3,7 +3,6 @@
 The audio for that is held in memory only, until its lines have been heard or for `LONGEST_HELD_S`.
 """
 
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import takewhile
 
@@ -18,6 +17,7 @@ from app.lectures.transcript import as_kept
 from app.live.sessions import Session, sessions
 from engine.bus import messages as m
 from engine.caption import SAMPLE_RATE, Caption
+from engine.tape import Tape
 
 LONGEST_HELD_S = 90
 """Readers have moved on from older lines."""
@@ -30,32 +30,17 @@ LOOKS_BACK = 60
 JOBS_A_WORKER = 4
 
 
-@dataclass
-class _Tape:
-    start: int
-    pcm: bytearray = field(default_factory=bytearray)
-
-    @property
-    def end(self) -> int:
-        return self.start + len(self.pcm) // 2
-
-    def drop_before(self, offset: int) -> None:
-        del self.pcm[: 2 * max(0, offset - self.start)]
-        self.start = max(self.start, offset)
-
-
 class LivePass:
     def __init__(self) -> None:
         self._jobs = Jobs("revision", patience_s=LONGEST_HELD_S, doublings=5)
-        self._tapes: dict[int, _Tape] = {}
+        self._tapes: dict[int, Tape] = {}
 
     def hold(self, audio: AudioArrived) -> None:
         if not _has_room():
             return
-        tape = self._tapes.setdefault(audio.lecture.id, _Tape(audio.offset))
+        tape = self._tapes.setdefault(audio.lecture.id, Tape(audio.offset))
         tape.drop_before(audio.offset - LONGEST_HELD_S * SAMPLE_RATE)
-        tape.pcm += bytes(2 * max(0, audio.offset - tape.end))
-        tape.pcm += audio.pcm[2 * (tape.end - audio.offset) :]
+        tape.add(audio.offset, audio.pcm)
 
     def forget(self, event: Erased | PassageCut) -> None:
         self._forget(event.lecture.id)
@@ -73,7 +58,7 @@ class LivePass:
         self._tapes.pop(lecture_id, None)
         self._jobs.cancel(lecture_id)
 
-    def _ask(self, session: Session, tape: _Tape) -> None:
+    def _ask(self, session: Session, tape: Tape) -> None:
         lecture_id, options = session.lecture.id, session.stream.options
         if not self._jobs.may_ask(lecture_id):
             return
@@ -91,7 +76,7 @@ class LivePass:
         end_s = min([lines[-1].end + MARGIN_S, *(max(each.start, lines[-1].end) for each in following[:1])])
         end = round(end_s * SAMPLE_RATE)
         tape.drop_before(round((lines[0].start - MARGIN_S) * SAMPLE_RATE))
-        start, pcm = tape.start, bytes(tape.pcm[: 2 * max(0, end - tape.start)])
+        start, pcm = tape.start, tape.between(tape.start, end)
         tape.drop_before(end)
         lang, ids = lines[0].lang, range(lines[0].id, lines[-1].id + 1)
         context = " ".join(line.text for line in recent if line.id < ids[0] and line.lang == lang)
@@ -115,7 +100,7 @@ def _accept(lecture_id: int, lang: str, ids: range, start_s: float, answer: m.Tr
     if not session or session.lecture.state == "ended":
         return
     versions = live_log().between(lecture_id, ids.start, ids.stop)
-    touched = {each.id for each in versions if each.machine is not None or each.revision}
+    touched = {each.id for each in versions if each.machine is not None or _is_rewritten(each)}
     spoken = {each.id: each for each in versions if not each.source and each.lang == lang}
     # A person's work stays, in any language. To the merging, such a line is as good as cut.
     lines = [as_kept(line, cut=line.id in touched) for line in spoken.values()]
@@ -124,3 +109,8 @@ def _accept(lecture_id: int, lang: str, ids: range, start_s: float, answer: m.Tr
         if wording(line.text) != wording(old.text):  # a comma is not worth a change under a reader's eyes
             new = replace(old, text=line.text, words=line.words, start=line.start, end=line.end)
             session.stream.revise(new, by_machine=True)
+
+
+def _is_rewritten(line: Caption) -> bool:
+    """A translation that the engine has improved does not count."""
+    return bool(line.revision) and not (line.source and line.text)

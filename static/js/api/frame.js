@@ -1,8 +1,9 @@
 // Live captions in a frame. `?lang=de&show=translation` chooses what it shows at first.
 import { Feed } from "../live/feed.js";
+import { automaticNote, languageOption, translationNotices } from "../live/honesty.js";
 import { outageNotices, showState } from "../live/state.js";
 import { Transcript } from "../live/transcript.js";
-import { _, byId, element, languageName, showMessages } from "../page.js";
+import { _, byId, element, setText, showMessages } from "../page.js";
 
 const feed = new Feed(Number(document.body.dataset.course));
 const transcript = new Transcript(feed);
@@ -11,14 +12,15 @@ let wanted = linked.get("lang")?.toLowerCase().split(/[-_]/)[0];
 let drawnFor = "";
 
 function applyWish() {
-  const { languages, failed } = feed.status;
+  const { languages, failed, weak, awaited } = feed.status;
   const lang = languages.includes(wanted) ? wanted : null;
-  const layout = JSON.stringify([lang, languages, failed]);
+  const layout = JSON.stringify([lang, languages, failed, weak, lang in (awaited ?? {})]);
   if (layout === drawnFor) return;
   drawnFor = layout;
-  const options = languages.map((code) => element("option", { value: code, lang: code }, languageName(code, code)));
+  const options = languages.map((code) => languageOption(code, weak));
   byId("language").replaceChildren(element("option", { value: "" }, _("No translation")), ...options);
   byId("language").value = lang ?? "";
+  setText(byId("automatic"), automaticNote(lang, weak));
   feed.choose(lang, true);
   transcript.redraw(!lang ? "transcript" : linked.get("show") === "translation" ? "translation" : "both");
 }
@@ -27,8 +29,7 @@ function showStatus() {
   showState(byId("state"), feed.status, feed.online);
   if (!feed.status) return;
   applyWish();
-  const failure = feed.status.failed?.includes(feed.lang) ? [_("Translation is not available at the moment.")] : [];
-  showMessages(byId("notices"), [...outageNotices(feed.status), ...failure]);
+  showMessages(byId("notices"), [...outageNotices(feed.status), ...translationNotices(feed.status, feed.lang)]);
   byId("waiting").hidden = feed.status.state !== "idle" || !transcript.isEmpty;
 }
 

@@ -1,4 +1,5 @@
 // A kept lecture's page. Other features import `lecture` from here.
+import { automaticNote } from "../live/honesty.js";
 import { ownLanguages } from "../live/languages.js";
 import { _, byId, setText, stored } from "../page.js";
 import { openDownload } from "./download.js";
@@ -34,6 +35,8 @@ function applyWish() {
   radios.find((radio) => radio.value === wish.show).checked = true;
   rows.redraw(wish.show);
   lecture.choose(wish.show === "transcript" ? null : wish.lang);
+  const note = automaticNote(wish.show === "transcript" ? null : wish.lang, menu.dataset.weak.split(" "));
+  if (byId("automatic")) setText(byId("automatic"), note);
   // So that the address, and with it each sentence's link, opens the same view.
   const search = wish.show === "transcript" ? "" : `?${new URLSearchParams(wish)}`;
   history.replaceState(null, "", location.pathname + search + location.hash);
@@ -46,10 +49,11 @@ function choose(changes) {
 }
 
 function showStatus() {
-  const { error, missing, stuck } = lecture.status;
-  const waiting = stuck ? _("Translation is not available at the moment.") : _("Translating…");
+  const { error, missing, stuck, fetched } = lecture.status;
+  const working = fetched === undefined ? _("Translating…") : _("The server is fetching the translator…");
+  const waiting = stuck ? _("Translation is not available at the moment.") : working;
   setText(byId("progress"), error ?? (missing ? waiting : ""));
-  byId("progress").dataset.count = !error && missing && !stuck ? ` ${Math.floor(100 - (100 * missing) / lecture.lines.size)}%` : "";
+  byId("progress").dataset.count = !error && missing && !stuck ? ` ${fetched ?? Math.floor(100 - (100 * missing) / lecture.lines.size)}%` : "";
 }
 
 function goToLink() {

@@ -1,9 +1,10 @@
 // The student's page. Other features import `feed`, `transcript` and `view` from here.
 // `feed` gets the event `view` when that changes.
-import { _, byId, element, languageName, setText, showMessages, stored } from "../page.js";
+import { _, byId, setText, showMessages, stored } from "../page.js";
 import { canStayAwake, stayAwake } from "./awake.js";
 import { Feed } from "./feed.js";
 import { canFloat, drawFloating, toggleFloating } from "./floating.js";
+import { automaticNote, isMissing, languageOption, translationNotices } from "./honesty.js";
 import { ownLanguages } from "./languages.js";
 import { markLeftOff } from "./left_off.js";
 import { isRunning, outageNotices, showState } from "./state.js";
@@ -61,16 +62,14 @@ function applyWish() {
   [show, reading] = [wanted, asSpoken ? status.lang : lang];
   // When the lecturer switches to the student's language, earlier lines keep their translation.
   if (lang === status.lang && show === "both") show = "transcript";
-  feed.choose(wanted === "transcript" ? null : lang, wanted !== "translation" || Boolean(status.failed?.includes(lang)));
-  const layout = JSON.stringify([show, lang, status.lang, status.languages, status.failed]);
+  feed.choose(wanted === "transcript" ? null : lang, wanted !== "translation" || isMissing(status, lang));
+  const layout = JSON.stringify([show, lang, status.lang, status.languages, status.weak, isMissing(status, lang)]);
   if (layout === drawnFor) return;
   drawnFor = layout;
-  const options = [...new Set([...status.languages, lang])].map((code) => {
-    const name = languageName(code, code);
-    return element("option", { value: code, lang: code }, name[0].toUpperCase() + name.slice(1));
-  });
+  const options = [...new Set([...status.languages, lang])].map((code) => languageOption(code, status.weak));
   byId("language").replaceChildren(...options.sort((a, b) => a.text.localeCompare(b.text)));
   byId("language").value = lang;
+  setText(byId("automatic"), automaticNote(show === "transcript" || lang === status.lang ? null : lang, status.weak));
   document.querySelector(`[name=show][value=${wanted}]`).checked = true;
   document.querySelector("[data-display]").search = new URLSearchParams({ lang, show });
   transcript.redraw(show);
@@ -96,11 +95,7 @@ function showStatus() {
   if (!status) return;
   byId("recorded").hidden = !(isRunning(status) && status.keep_audio);
   setText(byId("to-live").lastElementChild, isRunning(status) ? _("Back to live") : _("To the end"));
-  const notices = outageNotices(status);
-  if (status.failed?.includes(feed.lang)) {
-    notices.push(_("The translation into %(language)s has failed for now. The transcript goes on.", { language: languageName(feed.lang) }));
-  }
-  showMessages(byId("notices"), notices);
+  showMessages(byId("notices"), [...outageNotices(status), ...translationNotices(status, feed.lang)]);
   setText(byId("started"), isRunning(status) ? startedAgo(status.started_at) : "");
   const delay = show === "translation" ? (feed.delays.translated ?? feed.delays.spoken) : feed.delays.spoken;
   setText(byId("delay"), feed.online && status.state === "live" && delay ? _("%(time)s delay", { time: seconds(delay) }) : "");

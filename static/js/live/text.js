@@ -1,7 +1,6 @@
 // One caption as elements. Its text only ever becomes text nodes.
-import { _, element, languageName, locale } from "../page.js";
-
-const RIGHT_TO_LEFT = new Set(["ar", "fa", "he", "ps", "sd", "ur", "yi"]);
+import { _, element, languageName, locale, RIGHT_TO_LEFT } from "../page.js";
+import { isMissing } from "./honesty.js";
 
 /** Functions from a caption to `[start, end, className]` spans, counted in code points. */
 export const highlighters = [
@@ -28,7 +27,7 @@ export function paragraph(caption, className = "") {
 /** What a reader of the translation alone sees: the spoken line where there will be no translation. */
 export function translationOf(line, feed) {
   const { spoken, translated } = line;
-  const untranslated = spoken?.mark || spoken?.lang === feed.lang || feed.status?.failed?.includes(feed.lang);
+  const untranslated = spoken?.mark || spoken?.lang === feed.lang || isMissing(feed.status, feed.lang);
   return untranslated && !translated?.final ? spoken : translated;
 }
 

@@ -1,0 +1,1 @@
+"""The languages on offer: fetched ahead, shown to staff, and asked for by students."""
