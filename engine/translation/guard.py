@@ -125,6 +125,8 @@ class Guard:
     def loop(self, translation: str) -> int | None:
         """Where the translation starts to go round in circles, as the speaker did not."""
         repeated = repeats(translation, self.request.target, 3)
+        if len(repeated) <= 1:
+            return None
         allowed = 1 + 2 * len(repeats(self.request.text, self.request.source, 2))
         return repeated[0] if len(repeated) > allowed else None
 

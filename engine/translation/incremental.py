@@ -43,6 +43,7 @@ POLICIES = {
 
 # One word says too little to translate.
 FEWEST_WORDS = 2
+_NO_LETTER = re.compile(r"\W")
 # A model ends every translation as a sentence, finished or not.
 _TRAILING = " .…!?。！？"
 
@@ -180,12 +181,14 @@ def _pauses(text: str) -> bool:
 
 
 def _bare(text: str) -> str:
-    return re.sub(r"\W", "", text).lower()
+    return _NO_LETTER.sub("", text).lower()
 
 
 def _agreement(first: list[str], second: list[str]) -> int:
     """How many words two texts start with alike, whatever their case and punctuation."""
     differing = (
-        place for place, (a, b) in enumerate(zip(first, second, strict=False)) if _bare(a) != _bare(b)
+        place
+        for place, (a, b) in enumerate(zip(first, second, strict=False))
+        if a != b and _bare(a) != _bare(b)
     )
     return next(differing, min(len(first), len(second)))
