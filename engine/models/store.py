@@ -148,9 +148,8 @@ def _build(name: str, scratch: Path, told: Callable[[float], None]) -> None:
         entry = find(name)
         revision, files = locate(name, entry.revision if entry else None)
         _say(f"Downloading {name}" + (f" ({entry.size_mb} MB, {entry.licence})" if entry else ""))
-        begun = scratch.with_name(
-            f"{scratch.name}.download"
-        )  # it outlasts a failure, unlike the scratch folder
+        # It outlasts a failure, unlike the scratch folder.
+        begun = scratch.with_name(f"{scratch.name}.download")
         for outdated in set(begun.glob("*")) - {begun / revision}:
             shutil.rmtree(outdated)
         download(name, revision, files, begun / revision, told)

@@ -18,9 +18,8 @@ from engine.translation.library import Library, Route
 from engine.translation.pipeline import Task, translate
 from engine.translation.translator import Request
 
-SENTENCES: list[dict[str, str]] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))[
-    "sentence"
-]
+_FILE = Path(__file__).with_suffix(".toml")
+SENTENCES: list[dict[str, str]] = tomllib.loads(_FILE.read_text("utf-8"))["sentence"]
 SCRIPTS = {"Hans": r"\p{Han}", "Jpan": r"[\p{Han}\p{Hiragana}\p{Katakana}]", "Kore": r"\p{Hangul}"}
 UNLISTED, FAR_LIKELIER = 1e-8, 1.0
 """A word's frequency, and powers of ten for each word."""
@@ -72,7 +71,7 @@ def faults_of(request: Request, translation: str) -> list[str]:
         # What had to be added in brackets was lost by the model.
         "lost number": bool(guard.lost(regex.sub(r" \[[^\]]*\]$", "", translation))),
         "lost negation": guard.lost_negation(translation),
-        "loop": guard.loop(translation) is not None or guard.runs_on(translation),
+        "loop": guard.loop(translation) is not None or guard.rambles(translation),
     }
     return [kind for kind, is_there in found.items() if is_there]
 

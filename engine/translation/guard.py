@@ -133,7 +133,7 @@ class Guard:
     def misleads(self, translation: str) -> bool:
         return self.lost_negation(translation) or self.loop(translation) is not None
 
-    def runs_on(self, translation: str) -> bool:
+    def rambles(self, translation: str) -> bool:
         """A few words in, and a sentence out: the model repeats itself or makes something up."""
         said = self.request.text.split()
         return self.request.source not in UNSPACED and len(translation.split()) > 2 * len(said) + 2
@@ -146,7 +146,7 @@ class Guard:
     def faults(self, translation: str) -> int:
         """How bad a translation is, as far as that can be told without understanding it."""
         lost = len(self.lost(translation)) + 2 * self.misleads(translation)
-        return lost + self.runs_on(translation) + self.echoes(translation) + (not translation)
+        return lost + self.rambles(translation) + self.echoes(translation) + (not translation)
 
 
 def _foreign(text: str, lang: str) -> Iterator[re.Match[str]]:

@@ -90,10 +90,8 @@ def _german_plural(noun: str) -> str:
     if noun.endswith(PLURAL_IN_EN):
         return f"{noun}en"
     ends_in_el = bool(re.search("[^i]el$", noun))
-    if noun.endswith(("er", "en")) or (
-        ends_in_el and _rarity(noun, f"{noun}s") < RAREST
-    ):  # Winkel, not Regel
-        return noun
+    if noun.endswith(("er", "en")) or (ends_in_el and _rarity(noun, f"{noun}s") < RAREST):
+        return noun  # Winkel, not Regel
     proposed = [f"{noun}n"] if ends_in_el or noun.endswith("e") else [f"{changed}e", f"{noun}e", f"{noun}en"]
     rarities = [_rarity(noun, form) for form in proposed]
     # Some are also forms of a verb, so the commonest is not always the plural: Beweise, beweisen.

@@ -88,35 +88,22 @@ class Library:
         self._surveyed.wait()
         return self._obstacles
 
-    def plan(self, source: str, target: str) -> Plan:
-        """The best plan whose models can be had."""
-        self._await(self._surveyed, HUB_PATIENCE_S)
-        self._chosen_tried.wait()
-        if not (offer := self._offer()).plans(source, target):
-            self._surveyed.wait()
-            offer = self._offer()
-        if plans := offer.plans(source, target):
-            return plans[0]
-        pair = f"{english_name(source)} to {english_name(target)}"
-        raise AudimaxError(
-            f"Translation from {pair} is not offered. {offer.note(source, target) or 'No model has it.'}"
-        )
-
     def load(self, source: str, target: str, patient: bool = True) -> Route:
         """Fetch, load and warm up the best route, going down the ranking past models that fail.
 
         Unless `patient`, a route that can be had sooner stands in while the best is fetched.
         """
         while True:
-            best, offer = self.plan(source, target), self._offer()
-            plan = best if patient else offer.soonest(offer.plans(source, target) or [best])
+            offer = self._offer_with(source, target)
+            plans = offer.plans(source, target)
+            plan = plans[0] if patient else offer.soonest(plans)
             try:
                 route = tuple((leg, self._translator(leg)) for leg in plan)
             except ModelUnavailable as error:
                 self.set_aside(error.name, error.cause)
                 continue
-            if plan != best:
-                _in_background(self._fetch, best)
+            if plan != plans[0]:
+                _in_background(self._fetch, plans[0])
             if self._logged.get((source, target)) != plan:
                 self._logged[source, target], note = plan, offer.note(source, target)
                 level, models = logging.WARNING if note else logging.INFO, " and ".join(names(plan))
@@ -269,6 +256,20 @@ class Library:
         at_hand = {name for name in models if name in self._extras or store.cached(name, settings)}
         remark = str(self._chosen_error or "")
         return Offer(self._ranking, self._obstacles, at_hand, dict(self._downloads.percent), remark)
+
+    def _offer_with(self, source: str, target: str) -> Offer:
+        """One that has a plan for the pair."""
+        self._await(self._surveyed, HUB_PATIENCE_S)
+        self._chosen_tried.wait()
+        if not (offer := self._offer()).plans(source, target):
+            self._surveyed.wait()
+            offer = self._offer()
+        if offer.plans(source, target):
+            return offer
+        pair = f"{english_name(source)} to {english_name(target)}"
+        raise AudimaxError(
+            f"Translation from {pair} is not offered. {offer.note(source, target) or 'No model has it.'}"
+        )
 
     def _announce(self) -> None:
         self.version += 1

@@ -78,9 +78,8 @@ class Ranking:
 
     def _halves(self, plan: Plan) -> tuple[float, float]:
         first, last = plan[0], plan[-1]
-        return self._published(first.model, first.source, PIVOT), self._published(
-            last.model, PIVOT, last.target
-        )
+        into_pivot = self._published(first.model, first.source, PIVOT)
+        return into_pivot, self._published(last.model, PIVOT, last.target)
 
     def _least(self, leg: Leg) -> float:
         return self._published(*leg) or min(self._halves((leg,)))

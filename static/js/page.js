@@ -47,6 +47,9 @@ export const stored = {
   },
 };
 
+/** "pt" for "pt-BR" or "PT_br". */
+export const languageOf = (tag) => tag?.toLowerCase().split(/[-_]/)[0];
+
 export function languageName(code, inLanguage = locale) {
   return new Intl.DisplayNames([inLanguage, "en"], { type: "language" }).of(code);
 }

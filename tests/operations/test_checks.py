@@ -24,13 +24,9 @@ from engine.bus import messages as m
 from engine.errors import AudimaxError
 from tests.support.browsing import PHONE
 from tests.support.harness import PASSWORD_HASH, READY, Campus, csrf_token, line
+from tests.support.servers import free_port
 
 TOKEN = "a token for the scraper"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 @pytest.fixture

@@ -10,10 +10,9 @@ import requests
 
 from app.capture.client import Client
 from engine.bus.redis_client import require_fit
-from tests.operations.test_checks import free_port
 from tests.redis_server import RedisServer
 from tests.support.harness import line
-from tests.support.servers import ROOT, ScriptedServer, until
+from tests.support.servers import ROOT, ScriptedServer, free_port, until
 
 DEPLOY = ROOT / "deploy"
 BROWSER = "TellTaleBrowser/1.0"

@@ -1,6 +1,5 @@
 """llama.cpp's server on loopback, with SmolLM2 written in its file format."""
 
-import socket
 import subprocess
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from huggingface_hub import snapshot_download
 
 from engine.models.checkpoint import Checkpoint
 from engine.models.tensors import widened
-from tests.support.servers import until
+from tests.support.servers import free_port, until
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SIZES = {
@@ -66,8 +65,7 @@ def _add_tokenizer(writer, weights):
 
 class LlamaServer:
     def __init__(self, model, *options):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         self.root = f"http://127.0.0.1:{self.port}"
         self.url = f"{self.root}/v1"
         self._command = ["llama-server", "--model", model, "--host", "127.0.0.1", "--port", str(self.port)]

@@ -33,6 +33,11 @@ def until(condition, seconds=20):
     return result
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 class Server:
     program = ("-m", "app", "serve")
 

@@ -37,7 +37,9 @@ def page(course_id: int) -> str:
     lacking = [
         entry
         for entry in sorted(store.entries(db(), course_id), key=lambda entry: -entry.id)
-        if _lacks(entry, target) and (before is None or entry.id < before)
+        if _lacks(entry, target)
+        and target in engine.targets(entry.term.lang or "")
+        and (before is None or entry.id < before)
     ]
     entries = lacking[:PAGE]
     terms = [(entry.term.text, str(entry.term.lang)) for entry in entries]
@@ -64,7 +66,7 @@ def approve(course_id: int) -> ResponseReturnValue:
     terms = [
         store.typed_term(entry.term.text, entry.term.lang, {target: typed[entry.id]}, keep=False)
         for entry in store.entries(db(), course_id)
-        if typed.get(entry.id, "").strip() and target not in entry.term.translations and not entry.term.keep
+        if typed.get(entry.id, "").strip() and _lacks(entry, target)
     ]
     store.add(db(), course_id, terms)
     flash(ngettext("%(num)s translation is now fixed.", "%(num)s translations are now fixed.", len(terms)))
@@ -76,7 +78,4 @@ def approve(course_id: int) -> ResponseReturnValue:
 
 
 def _lacks(entry: store.Entry, target: str) -> bool:
-    term = entry.term
-    return not (term.keep or target in term.translations) and target in engine_state().targets(
-        term.lang or ""
-    )
+    return not (entry.term.keep or target in entry.term.translations)

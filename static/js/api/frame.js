@@ -3,12 +3,12 @@ import { Feed } from "../live/feed.js";
 import { automaticNote, languageOption, translationNotices } from "../live/honesty.js";
 import { outageNotices, showState } from "../live/state.js";
 import { Transcript } from "../live/transcript.js";
-import { _, byId, element, setText, showMessages } from "../page.js";
+import { _, byId, element, languageOf, setText, showMessages } from "../page.js";
 
 const feed = new Feed(Number(document.body.dataset.course));
 const transcript = new Transcript(feed);
 const linked = new URLSearchParams(location.search);
-let wanted = linked.get("lang")?.toLowerCase().split(/[-_]/)[0];
+let wanted = languageOf(linked.get("lang"));
 let drawnFor = "";
 
 function applyWish() {

@@ -1,7 +1,7 @@
 // A kept lecture's page. Other features import `lecture` from here.
 import { automaticNote } from "../live/honesty.js";
 import { ownLanguages } from "../live/languages.js";
-import { _, byId, setText, stored } from "../page.js";
+import { _, byId, languageOf, setText, stored } from "../page.js";
 import { openDownload } from "./download.js";
 import { KeptLecture } from "./kept.js";
 import { Player } from "./player.js";
@@ -21,7 +21,7 @@ const linkedLine = () => Number(location.hash.match(/^#l(\d+)$/)?.[1] ?? NaN);
 
 /** As the link says, or as this student last read. Nothing is translated for one who never chose. */
 function firstChoice() {
-  const lang = linked.get("lang")?.toLowerCase().split(/[-_]/)[0] ?? stored.get("lang");
+  const lang = languageOf(linked.get("lang")) ?? stored.get("lang");
   const liked = [lang, ...ownLanguages, "de", ...offered];
   const views = offered.includes(lang) ? [linked.get("show"), !linked.has("lang") && stored.get("show"), "both"] : [];
   const show = views.find((name) => radios.some((radio) => radio.value === name)) ?? "transcript";

@@ -1,12 +1,12 @@
 // Tells a student whose language is not on offer, once, and lets anybody ask for a language.
 import { feed } from "../live/reader.js";
-import { _, byId, element, languageName, setText, stored } from "../page.js";
+import { _, byId, element, languageName, languageOf, setText, stored } from "../page.js";
 import { get, post } from "../request.js";
 
 const dialog = byId("language-request");
 const form = byId("language-request-form");
 const linked = new URLSearchParams(location.search).get("lang");
-const own = (linked ?? stored.get("lang") ?? navigator.language).toLowerCase().split(/[-_]/)[0];
+const own = languageOf(linked ?? stored.get("lang") ?? navigator.language);
 const notice = element("p", { id: "not-offered", className: "message row centred", role: "status", hidden: true });
 
 const isOffered = (code) => [feed.status.lang, ...feed.status.languages, ...(feed.status.failed ?? [])].includes(code);

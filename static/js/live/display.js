@@ -1,5 +1,5 @@
 // The projector view and the overlay. `?lang=de&show=both` chooses what they show.
-import { byId, setText } from "../page.js";
+import { byId, languageOf, setText } from "../page.js";
 import { stayAwake } from "./awake.js";
 import { Feed } from "./feed.js";
 import { stateLabel } from "./state.js";
@@ -18,7 +18,7 @@ function showStatus() {
   setText(byId("display-status"), feed.refused || className.includes("live") ? "" : label);
   byId("needs-link").hidden = isOverlay || !feed.refused;
   if (!feed.status) return;
-  const lang = linked.get("lang")?.toLowerCase().split(/[-_]/)[0];
+  const lang = languageOf(linked.get("lang"));
   const translates = feed.status.languages.includes(lang) && linked.get("show") !== "transcript";
   show = translates ? (linked.get("show") ?? (isOverlay ? "translation" : "both")) : "transcript";
   feed.choose(translates ? lang : null, show !== "translation");
