@@ -15,3 +15,6 @@ export function post(url, values = {}) {
   const csrf_token = document.querySelector("[data-csrf]").dataset.csrf;
   return ask(url, { method: "POST", keepalive: true, body: new URLSearchParams({ ...values, csrf_token }) });
 }
+
+/** A script that comes at first use, by its path below this folder. Null without a connection, so the next use asks again. */
+export const loadScript = (path) => import(`./${path}`).catch(() => null);

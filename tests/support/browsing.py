@@ -75,4 +75,4 @@ class Visitors:
     def __exit__(self, *_error):
         for context in self._contexts:
             context.close()
-        assert self.problems == []
+        assert self.problems == [], self.problems

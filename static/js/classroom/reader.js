@@ -2,7 +2,7 @@
 import { feed, view, whenFollowed } from "../live/reader.js";
 import { isRunning } from "../live/state.js";
 import { _, byId, locale, setText } from "../page.js";
-import { get, post } from "../request.js";
+import { get, loadScript, post } from "../request.js";
 
 const NOTE_MS = 4000;
 const [lost, opener, panel] = ["lost", "open-chat", "chat"].map(byId);
@@ -29,9 +29,11 @@ function showUnread(count) {
 }
 
 async function openChat(open) {
-  if (open) chat ??= import("./chat.js").then(({ Chat }) => new Chat(panel, () => view().lang ?? locale));
-  const opened = await chat;
-  opener.ariaExpanded = open;
+  if (open) chat ??= loadScript("classroom/chat.js").then((script) => script && new script.Chat(panel, () => view().lang ?? locale));
+  const loading = chat;
+  const opened = await loading;
+  if (!opened && chat === loading) chat = null;
+  opener.ariaExpanded = open && Boolean(opened);
   opened?.show(open);
   showUnread(0);
 }
@@ -44,7 +46,7 @@ function offerChat({ mode }) {
 
 function hear(news) {
   offerChat(news);
-  chat?.then((opened) => opened.hear(news));
+  chat?.then((opened) => opened?.hear(news));
   if (panel.hidden) showUnread(unread + (news.new ?? 0));
 }
 

@@ -1,5 +1,6 @@
 // Draws highlights and notes on the lines, live and in the archive, and opens a line's menu.
 import { _, byId, element, setText, stored } from "../page.js";
+import { loadScript } from "../request.js";
 import { requoteLines } from "./notes.js";
 
 const STEPS = { ArrowUp: "previousElementSibling", ArrowDown: "nextElementSibling" };
@@ -34,9 +35,9 @@ export function markLines(source, lecture, tapOpens) {
     const row = target.closest(".line");
     const tapped = tapOpens() && !busy && !selects() && !target.closest("a, button, .term");
     if (!row || !(tapped || target.closest(".line-button, .own-note"))) return;
-    const { openMenu } = await import("./menu.js");
+    const menu = await loadScript("editing/menu.js");
     const line = source.lines.get(Number(row.dataset.id));
-    if (row.isConnected) openMenu(lecture(), line, row, () => draw(new Set([line.id])));
+    if (row.isConnected) menu?.openMenu(lecture(), line, row, () => draw(new Set([line.id])));
   });
 
   // The buttons are one stop for Tab, at a line in view. Arrows lead to the others.

@@ -1,7 +1,7 @@
 // A kept lecture's slides follow its playback, or the line that is being read.
 import { lecture } from "../archive/lecture.js";
 import { byId } from "../page.js";
-import { get } from "../request.js";
+import { get, loadScript } from "../request.js";
 
 const ASK_AGAIN_MS = 10_000;
 // Times of lines are rounded on their way here.
@@ -22,9 +22,9 @@ async function load() {
   const answer = await get(`${byId("slides").dataset.url}/of/${lecture.id}`);
   if (!answer.steps?.length) return;
   timeline = answer;
-  pane = await import("./pane.js");
+  pane = await loadScript("slides/pane.js");
   follow();
-  if (!answer.complete) setTimeout(load, ASK_AGAIN_MS);
+  if (!answer.complete || !pane) setTimeout(load, ASK_AGAIN_MS);
 }
 
 lecture.addEventListener("position", follow);

@@ -1,7 +1,7 @@
 // Brings the slides to the live page, once a lecture has any.
 import { feed, view, whenFollowed } from "../live/reader.js";
 import { byId } from "../page.js";
-import { get } from "../request.js";
+import { get, loadScript } from "../request.js";
 
 let pane = null;
 let latest = null;
@@ -9,9 +9,9 @@ let latest = null;
 async function show(state) {
   latest = state;
   if (!state.deck && !pane) return;
-  pane = await import("./pane.js");
-  pane.readIn(view().lang);
-  pane.show(latest);
+  pane = await loadScript("slides/pane.js");
+  pane?.readIn(view().lang);
+  pane?.show(latest);
 }
 
 async function load() {

@@ -2,9 +2,10 @@
 import { feed } from "../../live/reader.js";
 import { isRunning } from "../../live/state.js";
 import { byId, stored } from "../../page.js";
+import { loadScript } from "../../request.js";
 import { mayCount, withVisits } from "../../study/visit.js";
 
-const ask = async (...values) => (await import("./asking.js")).ask(...values);
+const ask = async (...values) => (await loadScript("study/surveys/asking.js"))?.ask(...values);
 const invitation = byId("invitation");
 
 function pollIsDue() {
